@@ -8,6 +8,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-fPIC) # the same for programs and libraries, which share precompiled headers
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# gcc otherwise spends a tenth of its time collecting garbage. The size is in KiB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=600000>)
 include_directories("${PROJECT_SOURCE_DIR}")
 
 include(cmake/dependencies.cmake)

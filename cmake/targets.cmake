@@ -24,11 +24,13 @@ precompile(common_headers "")
 
 # unity_groups(TARGET): under CMAKE_UNITY_BUILD, compiles each folder's sources as one file. That
 # takes a third of the time, since the templates of the standard library are instantiated once.
+# Larger files gain no more. The small folders of formats/ count as one.
 function(unity_groups target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
+    string(REGEX REPLACE "(/stages/formats)/.*/" "\\1/" path "${source}")
+    cmake_path(GET path PARENT_PATH folder)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
   endforeach()
@@ -40,22 +42,6 @@ function(source_library name sources)
   target_link_libraries(${name} PUBLIC fmt::fmt ${ARGN})
   target_precompile_headers(${name} REUSE_FROM common_headers)
   unity_groups(${name})
-endfunction()
-
-# folder_library(NAME DEPENDENCY...): the same, of every source under the current folder.
-function(folder_library name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-  source_library(${name} "${sources}" ${ARGN})
-endfunction()
-
-# Adds each folder directly under the current one that has a CMakeLists.txt.
-function(add_subdirectories)
-  file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
-  foreach(list IN LISTS lists)
-    cmake_path(GET list PARENT_PATH folder)
-    add_subdirectory("${folder}")
-  endforeach()
 endfunction()
 
 # shared_data(FOLDER NAME): ships a source folder as share/cudastages/NAME.

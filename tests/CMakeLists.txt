@@ -5,7 +5,7 @@ precompile(test_headers GTest::gmock <gmock/gmock.h>)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC stages_system stages_model GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC stages GTest::gmock)
 target_precompile_headers(test_support REUSE_FROM test_headers)
 set_source_files_properties(support/workspace.cpp PROPERTIES COMPILE_DEFINITIONS
   "SOURCE_ROOT=\"${PROJECT_SOURCE_DIR}\";BUILD_ROOT=\"${PROJECT_BINARY_DIR}\"")

@@ -54,7 +54,7 @@ int run(Words words) {
   }
   try {
     if (words == Words{"--version"} && !stages::plan::called_as_compiler()) {
-      print("cudastages " VERSION "\n");
+      print("cudastages " CUDASTAGES_VERSION "\n");
       return 0;
     }
     if (command->name.empty() && !words.empty()) check_for_mistyped_subcommand(words.front(), all);

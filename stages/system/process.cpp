@@ -55,7 +55,7 @@ class Channel {
   // Returns whether there was anything to pass on.
   bool pump() {
     std::array<char, 65536> buffer;
-    const auto count = ours() < 0 ? 0 : read(ours(), buffer.data(), buffer.size());
+    const auto count = ours() < 0 ? 0 : ::read(ours(), buffer.data(), buffer.size());
     if (count > 0 && sink_) sink_({buffer.data(), size_t(count)});
     if (count == 0 || (count < 0 && errno == EIO)) close(std::exchange(ends_[0], -1));
     return count > 0;
@@ -102,7 +102,7 @@ class Lifeline {
   std::array<int, 2> ends_{-1, -1};
 };
 
-pid_t launch(const Command& command, bool interactive, const Channel& out, const Channel& err,
+pid_t start_child(const Command& command, bool interactive, const Channel& out, const Channel& err,
              const Lifeline& lifeline) {
   const auto& name = command.argv.at(0);
   const auto path = command.env.find("PATH");
@@ -186,7 +186,7 @@ Exit run_process(const Command& command, const Streams& streams) {
   const auto start = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
   const Lifeline lifeline;
-  Child child(launch(command, streams.interactive, out, err, lifeline), streams.interactive);
+  Child child(start_child(command, streams.interactive, out, err, lifeline), streams.interactive);
   out.close_theirs();
   err.close_theirs();
 

@@ -1,2 +1,2 @@
-folder_tests(examples_tests stages_lessons)
+folder_tests(examples_tests)
 add_dependencies(examples_tests product)

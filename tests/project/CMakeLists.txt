@@ -1,2 +1,2 @@
-folder_tests(project_tests stages_pipeline)
+folder_tests(project_tests)
 add_dependencies(project_tests product)

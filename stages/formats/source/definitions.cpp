@@ -28,9 +28,9 @@ struct Context {
   bool in_class = false;
 };
 
-class Scanner {
+class DefinitionScanner {
  public:
-  explicit Scanner(const Preprocessed& code)
+  explicit DefinitionScanner(const Preprocessed& code)
       : code_(code), tokens_(code.tokens()), partner_(tokens_.size(), tokens_.size()) {
     std::vector<size_t> open;
     for (size_t at = 0; at < tokens_.size(); ++at) {
@@ -287,10 +287,10 @@ class Scanner {
 
 }  // namespace
 
-std::vector<Definition> find_definitions(const Preprocessed& code) { return Scanner(code).scan(); }
+std::vector<Definition> find_definitions(const Preprocessed& code) { return DefinitionScanner(code).scan(); }
 
 std::vector<Declaration> find_declarations(const Preprocessed& code) {
-  return Scanner(code).scan_declarations();
+  return DefinitionScanner(code).scan_declarations();
 }
 
 }  // namespace stages::formats

@@ -50,12 +50,10 @@ foreach(target stages_cpu_device cudastages_cpu)
   target_precompile_headers(${target} REUSE_FROM cpu_headers)
   unity_groups(${target})
 endforeach()
-# Each file of instructions/ has its own `add` and its own table. The other three declare
-# functions without their real parameters.
-file(GLOB alone CONFIGURE_DEPENDS instructions/*.cpp cudart/refusals.cpp cudart/per_thread.cpp
-                             cudart/system_calls.cpp)
+# These declare functions without their real parameters.
+set(alone cudart/refusals.cpp cudart/per_thread.cpp cudart/system_calls.cpp)
 # This one inlines all that it calls, which beside its neighbours takes minutes.
-list(APPEND alone "${CMAKE_CURRENT_SOURCE_DIR}/observe/checker.cpp")
+list(APPEND alone observe/checker.cpp)
 set_source_files_properties(${alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # It must load beside any C++ library, so it carries its own and exports only CUDA's names.

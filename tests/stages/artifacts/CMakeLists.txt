@@ -1,2 +1,2 @@
-folder_tests(symbols_tests stages_artifacts)
+folder_tests(symbols_tests)
 add_dependencies(symbols_tests product)

@@ -1,2 +1,2 @@
-folder_tests(build_tests stages_build)
+folder_tests(build_tests)
 add_dependencies(build_tests product)

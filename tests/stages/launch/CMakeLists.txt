@@ -1,2 +1,2 @@
-folder_tests(launch_tests stages_launch)
+folder_tests(launch_tests)
 add_dependencies(launch_tests product)

@@ -1,2 +1,2 @@
-folder_tests(plan_tests stages_plan stages_formats)
+folder_tests(plan_tests)
 add_dependencies(plan_tests product)

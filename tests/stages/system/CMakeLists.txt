@@ -1,1 +1,1 @@
-folder_tests(system_tests stages_system)
+folder_tests(system_tests)

@@ -1,2 +1,2 @@
-folder_tests(advice_tests stages_advice tomlplusplus::tomlplusplus)
+folder_tests(advice_tests)
 add_dependencies(advice_tests product)

@@ -1,2 +1,2 @@
-folder_tests(main_command_tests stages_plan)
+folder_tests(main_command_tests)
 add_dependencies(main_command_tests product)

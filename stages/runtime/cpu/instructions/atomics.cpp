@@ -50,7 +50,7 @@ u64 add_doubles(Update u) {
   return to_stored(as<f64>(u.old) + as<f64>(u.operand));
 }
 
-f64 sum(f64 a, f64 b) { return a + b; }
+f64 sum_of_halves(f64 a, f64 b) { return a + b; }
 
 template <class H, f64 (*combine)(f64, f64)>
 u64 on_halves(Update u) {
@@ -66,7 +66,7 @@ constexpr Atomic kAtomics[] = {
     {"add", " u32 s32 u64 s64 ", [](Update u) { return u.old + u.operand; }},
     {"add", " f32 ", add_floats},
     {"add", " f64 ", add_doubles},
-    {"add", " f16 f16x2 ", on_halves<F16, sum>}, {"add", " bf16 bf16x2 ", on_halves<BF16, sum>},
+    {"add", " f16 f16x2 ", on_halves<F16, sum_of_halves>}, {"add", " bf16 bf16x2 ", on_halves<BF16, sum_of_halves>},
     {"min", " f16 f16x2 ", on_halves<F16, smaller>}, {"min", " bf16 bf16x2 ", on_halves<BF16, smaller>},
     {"max", " f16 f16x2 ", on_halves<F16, larger>}, {"max", " bf16 bf16x2 ", on_halves<BF16, larger>},
     {"inc", " u32 ", [](Update u) { return u.old >= u.operand ? 0 : u.old + 1; }},

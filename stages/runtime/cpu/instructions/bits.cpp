@@ -153,7 +153,7 @@ u32 permute_in_mode(u32 a, u32 b, u32 which) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
+constexpr Form kBitForms[] = {
     simd_form<same<u32>>("mov.b32"), simd_form<same<u64>>("mov.b64"),
     simd_form<select<u32>>("selp.{b,s,u}{16,32}"), simd_form<select<f32>>("selp.f32"),
     simd_form<select<u64>>("selp.{b,s,u}64"), simd_form<select<f64>>("selp.f64"),
@@ -209,6 +209,6 @@ constexpr Form kForms[] = {
 
 }  // namespace
 
-std::span<const Form> bit_forms() { return kForms; }
+std::span<const Form> bit_forms() { return kBitForms; }
 
 }  // namespace stages::cpu

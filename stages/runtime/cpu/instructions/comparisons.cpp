@@ -31,7 +31,7 @@ bool unordered(T a, T b) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
+constexpr Form kComparisonForms[] = {
     simd_form<equal<u32>>("equal.{s,u}32"), simd_form<equal<u64>>("equal.{s,u}64"),
     simd_form<less<s32>>("less.s32"), simd_form<less<s64>>("less.s64"),
     simd_form<less<u32>>("less.u32"), simd_form<less<u64>>("less.u64"),
@@ -134,7 +134,7 @@ u32 truth_in(Type type) {
 
 }  // namespace
 
-std::span<const Form> comparison_forms() { return kForms; }
+std::span<const Form> comparison_forms() { return kComparisonForms; }
 
 void decode_setp(Builder& builder) {
   const Type type = builder.mnemonic.take_type();

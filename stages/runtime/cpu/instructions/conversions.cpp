@@ -64,7 +64,7 @@ T rounded_up(T a) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
+constexpr Form kConversionForms[] = {
     simd_form<cast<u32, u8>>("cvt.u32.u8"), form<cast<s32, s8>>("cvt.s32.s8"),
     simd_form<cast<u32, u16>>("cvt.u32.u16"), form<cast<s32, s16>>("cvt.s32.s16"),
     simd_form<cast<u64, u32>>("cvt.u64.u32"), simd_form<cast<s64, s32>>("cvt.s64.s32"),
@@ -152,7 +152,7 @@ struct Conversion {
 
 }  // namespace
 
-std::span<const Form> conversion_forms() { return kForms; }
+std::span<const Form> conversion_forms() { return kConversionForms; }
 
 void decode_cvt(Builder& builder) {
   Mnemonic& mnemonic = builder.mnemonic;

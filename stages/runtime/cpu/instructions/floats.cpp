@@ -11,15 +11,15 @@ namespace stages::cpu {
 namespace {
 
 template <class T>
-T add(T a, T b) {
+T float_sum(T a, T b) {
   return canonical(a + b);
 }
 template <class T>
-T subtract(T a, T b) {
+T float_difference(T a, T b) {
   return canonical(a - b);
 }
 template <class T>
-T multiply(T a, T b) {
+T float_product(T a, T b) {
   return canonical(a * b);
 }
 template <class T>
@@ -27,7 +27,7 @@ T fused_multiply_add(T a, T b, T c) {
   return canonical(std::fma(a, b, c));
 }
 template <class T>
-T divide(T a, T b) {
+T float_quotient(T a, T b) {
   return canonical(a / b);
 }
 template <class T>
@@ -43,11 +43,11 @@ T reciprocal_root(T a) {
   return canonical(static_cast<T>(1 / std::sqrt(f64{a})));
 }
 template <class T>
-T negate(T a) {
+T float_negative(T a) {
   return unless_nan(a, -a);
 }
 template <class T>
-T absolute(T a) {
+T float_magnitude(T a) {
   return unless_nan(a, std::fabs(a));
 }
 template <class T>
@@ -61,7 +61,7 @@ T pick(T a, T b) {
 
 // a * (1/b), where a reciprocal that would be subnormal is zero.
 f32 divide_approximately(f32 a, f32 b) {
-  return std::fabs(b) > 0x1p126F ? multiply(a, std::copysign(0.0F, b)) : divide(a, b);
+  return std::fabs(b) > 0x1p126F ? float_product(a, std::copysign(0.0F, b)) : float_quotient(a, b);
 }
 
 // These read and write only the upper word of a double.
@@ -81,13 +81,13 @@ bool is_of_class(T a) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
-    simd_form<add<f32>>("add.f32"), simd_form<add<f64>>("add.f64"),
-    simd_form<subtract<f32>>("sub.f32"), simd_form<subtract<f64>>("sub.f64"),
-    simd_form<multiply<f32>>("mul.f32"), simd_form<multiply<f64>>("mul.f64"),
+constexpr Form kFloatForms[] = {
+    simd_form<float_sum<f32>>("add.f32"), simd_form<float_sum<f64>>("add.f64"),
+    simd_form<float_difference<f32>>("sub.f32"), simd_form<float_difference<f64>>("sub.f64"),
+    simd_form<float_product<f32>>("mul.f32"), simd_form<float_product<f64>>("mul.f64"),
     simd_form<fused_multiply_add<f32>>("{fma,mad}.f32"),
     simd_form<fused_multiply_add<f64>>("{fma,mad}.f64"),
-    simd_form<divide<f32>>("div{,.full}.f32"), simd_form<divide<f64>>("div.f64"),
+    simd_form<float_quotient<f32>>("div{,.full}.f32"), simd_form<float_quotient<f64>>("div.f64"),
     form<divide_approximately>("div.approx.f32"),
     simd_form<reciprocal<f32>>("rcp{,.approx}.f32"), form<reciprocal<f64>>("rcp.f64"),
     simd_form<square_root<f32>>("sqrt{,.approx}.f32"), simd_form<square_root<f64>>("sqrt.f64"),
@@ -95,8 +95,8 @@ constexpr Form kForms[] = {
     form<reciprocal_root<f64>>("rsqrt.approx.f64"),
     form<on_upper_word<reciprocal>>("rcp.approx.ftz.f64"),
     form<on_upper_word<reciprocal_root>>("rsqrt.approx.ftz.f64"),
-    simd_form<negate<f32>>("neg.f32"), simd_form<negate<f64>>("neg.f64"),
-    simd_form<absolute<f32>>("abs.f32"), simd_form<absolute<f64>>("abs.f64"),
+    simd_form<float_negative<f32>>("neg.f32"), simd_form<float_negative<f64>>("neg.f64"),
+    simd_form<float_magnitude<f32>>("abs.f32"), simd_form<float_magnitude<f64>>("abs.f64"),
     form<copy_sign<f32>>("copysign.f32"), form<copy_sign<f64>>("copysign.f64"),
 
     form<pick<f32, smaller>>("min.f32"), form<pick<f64, smaller>>("min.f64"),
@@ -140,6 +140,6 @@ constexpr Form kForms[] = {
 
 }  // namespace
 
-std::span<const Form> float_forms() { return kForms; }
+std::span<const Form> float_forms() { return kFloatForms; }
 
 }  // namespace stages::cpu

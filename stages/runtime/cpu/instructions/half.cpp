@@ -79,7 +79,7 @@ constexpr Form half_form(std::string_view names) {
       half_form<BF16, __VA_ARGS__>(name ".bf16"),                                             \
       half_form<Pair<BF16>, __VA_ARGS__>(name ".bf16x2")
 
-constexpr Form kForms[] = {
+constexpr Form kHalfForms[] = {
     HALF_FORMS("add", sum),
     HALF_FORMS("sub", difference),
     HALF_FORMS("mul", product),
@@ -114,6 +114,6 @@ constexpr Form kForms[] = {
 
 }  // namespace
 
-std::span<const Form> half_forms() { return kForms; }
+std::span<const Form> half_forms() { return kHalfForms; }
 
 }  // namespace stages::cpu

@@ -121,7 +121,7 @@ bool carry_out(T a, T b, bool carry) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
+constexpr Form kIntegerForms[] = {
     simd_form<add<u32>>("add.{s,u}{16,32}"),
     simd_form<add<u64>>("add.{s,u}64"),
     simd_form<subtract<u32>>("sub.{s,u}{16,32}"),
@@ -207,6 +207,6 @@ constexpr Form kForms[] = {
 
 }  // namespace
 
-std::span<const Form> integer_forms() { return kForms; }
+std::span<const Form> integer_forms() { return kIntegerForms; }
 
 }  // namespace stages::cpu

@@ -7,14 +7,14 @@ namespace stages::cpu {
 namespace {
 
 // {a, b} into one register, the first part lowest.
-Slot pack(Builder& builder, std::span<const ptx::Operand> parts, u32 bits) {
+Slot pack_parts(Builder& builder, std::span<const ptx::Operand> parts, u32 bits) {
   const Type type = type_named(fmt::format("b{}", bits)).value_or(Type::pred);
   if (type == Type::pred || parts.empty()) throw Unsupported();
   if (parts.size() == 1) return builder.source(parts[0], type);
   const std::size_t half = parts.size() / 2;
   return builder.compute(
       fmt::format("join.b{}", bits),
-      {pack(builder, parts.first(half), bits / 2), pack(builder, parts.last(half), bits / 2)});
+      {pack_parts(builder, parts.first(half), bits / 2), pack_parts(builder, parts.last(half), bits / 2)});
 }
 
 void unpack(Builder& builder, std::span<const ptx::Operand> parts, Type type) {
@@ -89,7 +89,7 @@ void decode_mov(Builder& builder) {
   } else if (to.size() > 1) {
     unpack(builder, to, type);
   } else if (from.size() > 1) {
-    builder.assign(type, pack(builder, from, 8 * bytes_of(type)));
+    builder.assign(type, pack_parts(builder, from, 8 * bytes_of(type)));
   } else {
     builder.assign(type, builder.source(1, type));
   }

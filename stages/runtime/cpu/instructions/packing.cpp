@@ -77,7 +77,7 @@ u32 pack(s32 high, s32 low, u32 rest) {
 }
 
 // clang-format off
-constexpr Form kForms[] = {
+constexpr Form kPackingForms[] = {
     form<from_floats<E4M3, false>>("cvt.rn.satfinite.e4m3x2.f32"),
     form<from_floats<E5M2, false>>("cvt.rn.satfinite.e5m2x2.f32"),
     form<from_floats<E4M3, true>>("cvt.rn.{satfinite.relu,relu.satfinite}.e4m3x2.f32"),
@@ -106,6 +106,6 @@ constexpr Form kForms[] = {
 
 }  // namespace
 
-std::span<const Form> packing_forms() { return kForms; }
+std::span<const Form> packing_forms() { return kPackingForms; }
 
 }  // namespace stages::cpu

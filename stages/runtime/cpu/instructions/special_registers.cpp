@@ -6,20 +6,19 @@
 namespace stages::cpu {
 namespace {
 
-using Kind = Uniform::Kind;
 
 // Every launch is one whose clusters are single blocks.
-constexpr std::pair<std::string_view, Kind> kUniforms[] = {
-    {"%ctaid", Kind::BlockIndex},
-    {"%ntid", Kind::BlockSize},
-    {"%nctaid", Kind::GridSize},
-    {"%clusterid", Kind::BlockIndex},
-    {"%nclusterid", Kind::GridSize},
-    {"%smid", Kind::Worker},
-    {"%nsmid", Kind::Workers},
-    {"%gridid", Kind::LaunchNumber},
-    {"%dynamic_smem_size", Kind::DynamicSharedBytes},
-    {"%total_smem_size", Kind::TotalSharedBytes}};
+constexpr std::pair<std::string_view, Uniform::Kind> kUniforms[] = {
+    {"%ctaid", Uniform::Kind::BlockIndex},
+    {"%ntid", Uniform::Kind::BlockSize},
+    {"%nctaid", Uniform::Kind::GridSize},
+    {"%clusterid", Uniform::Kind::BlockIndex},
+    {"%nclusterid", Uniform::Kind::GridSize},
+    {"%smid", Uniform::Kind::Worker},
+    {"%nsmid", Uniform::Kind::Workers},
+    {"%gridid", Uniform::Kind::LaunchNumber},
+    {"%dynamic_smem_size", Uniform::Kind::DynamicSharedBytes},
+    {"%total_smem_size", Uniform::Kind::TotalSharedBytes}};
 
 constexpr std::pair<std::string_view, u32> kConstants[] = {
     {"%nwarpid", 64},        {"%cluster_ctaid", 0},    {"%cluster_nctaid", 1},
@@ -75,7 +74,7 @@ std::pair<Slot, Width> read_special_register(Builder& builder, std::string_view 
     const u32 row = name == "%tid" ? axis : 3;
     return {slot_in(Bank::Thread, row * sizeof(ThreadBank::warp_index)), Width::Word};
   }
-  if (const Kind* kind = look_up(kUniforms, name)) {
+  if (const Uniform::Kind* kind = look_up(kUniforms, name)) {
     return {assembler.uniform(*kind, {axis, 4}), Width::Word};
   }
   if (const u32* value = look_up(kConstants, name)) {

@@ -1,1 +1,1 @@
-folder_tests(diff_tests stages_diff "${RAPIDCHECK}")
+folder_tests(diff_tests "${RAPIDCHECK}")

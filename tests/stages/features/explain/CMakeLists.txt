@@ -1,2 +1,2 @@
-folder_tests(narration_tests stages_explain)
+folder_tests(narration_tests)
 add_dependencies(narration_tests product)

@@ -1,1 +1,1 @@
-folder_tests(glossary_tests stages_show)
+folder_tests(glossary_tests)

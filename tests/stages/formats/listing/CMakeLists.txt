@@ -1,1 +1,1 @@
-folder_tests(listing_tests stages_analysis)
+folder_tests(listing_tests)

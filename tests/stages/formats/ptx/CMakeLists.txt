@@ -1,1 +1,1 @@
-folder_tests(ptx_tests stages_device_code)
+folder_tests(ptx_tests)

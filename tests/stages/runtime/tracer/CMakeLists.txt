@@ -1,2 +1,2 @@
-folder_tests(tracer_tests stages_launch)
+folder_tests(tracer_tests)
 add_dependencies(tracer_tests product)

@@ -1,1 +1,0 @@
-folder_library(stages_artifacts stages_build stages_formats)

@@ -1,1 +1,0 @@
-folder_library(stages_model nlohmann_json::nlohmann_json)

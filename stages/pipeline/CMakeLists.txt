@@ -1,1 +1,0 @@
-folder_library(stages_pipeline stages_launch)

@@ -1,1 +1,0 @@
-folder_library(stages_plan stages_formats nlohmann_json::nlohmann_json)

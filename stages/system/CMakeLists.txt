@@ -1,1 +1,0 @@
-folder_library(stages_system Boost::headers LLVMSupport LLVMDemangle tomlplusplus::tomlplusplus)
