@@ -1,5 +1,6 @@
 # What building and using cudastages needs. The launcher names the environment after this file's
-# hash, so any edit here makes a new one. setup/*.txt list what testing and linting add to it.
+# hash, so any edit here makes a new one. setup/*.txt list what is added to it: the headers of
+# NVIDIA's libraries, and the packages for testing and linting.
 channels:
   - conda-forge
   - nodefaults
@@ -12,7 +13,6 @@ dependencies:
   - cuda-nvdisasm=12.9
   - cuda-cupti-dev=12.9
   - cuda-profiler-api=12.9
-  - libcurand-dev=10.3
   - gcc=14
   - gxx=14
   - clangxx=22
@@ -25,6 +25,7 @@ dependencies:
   - lz4-c=1
   - libxml2-devel=2
   - libboost-devel=1.91
+  - eigen=3.4
   - fmt=12
   - nlohmann_json=3.12
   - tomlplusplus=3

@@ -4,7 +4,7 @@
 
 : "${root:?}"
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/cudastages
-key=$(sha256sum <"$root/environment.yml")
+key=$(cat "$root/environment.yml" "$root/setup/headers.txt" | sha256sum)
 prefix=$cache/env-${key:0:16}
 build_folder=$root/build/default
 
@@ -45,7 +45,22 @@ make_environment() {
   rm -rf "$prefix" # what an interrupted attempt left
   "$conda" "${subcommand[@]}" --yes --prefix "$prefix" --file "$root/environment.yml" ||
     fail "${conda##*/} could not make the environment; run this again to retry"
+  add_library_headers "$conda"
   touch "$prefix/.complete"
+}
+
+# The headers and link stubs of cuBLAS, cuFFT and cuRAND, without the libraries, which are over 1 GB
+# and which only a GPU needs. conda would fetch those at the next install if it knew of the headers.
+add_library_headers() {
+  local apart=$prefix/.headers folder
+  "$1" create --yes --quiet --no-deps --prefix "$apart" --override-channels --channel conda-forge \
+    --file "$root/setup/headers.txt" ||
+    fail "${1##*/} could not fetch the headers of NVIDIA's libraries; run this again to retry"
+  for folder in include lib/stubs; do
+    cp -R "$apart"/targets/*-linux/"$folder"/* "$prefix"/targets/*-linux/"$folder" ||
+      fail "cannot copy the headers of NVIDIA's libraries to $prefix"
+  done
+  rm -rf "$apart"
 }
 
 install_packages() {

@@ -15,7 +15,7 @@ class Setup : public testing::Test {
  protected:
   void SetUp() override {
     for (const auto* file :
-         {"cudastages", "environment.yml", "CMakeLists.txt", "setup/environment.sh"}) {
+         {"cudastages", "environment.yml", "CMakeLists.txt", "setup/environment.sh", "setup/headers.txt"}) {
       fs::create_directories(workspace.path(kClone / file).parent_path());
       fs::copy_file(source_path(file), workspace.path(kClone / file));
     }
@@ -28,7 +28,14 @@ mkdir -p "$2/bin" && printf '#!/bin/sh\npwd; echo "$@"\n' >"$2/bin/cudastages" &
   }
 
   void conda(std::string_view first) const {
-    workspace.script("bin/micromamba", fmt::format(R"(echo conda | tee -a "$HOME/calls"
+    workspace.script("bin/micromamba", fmt::format(R"(if [ "$4" = --no-deps ]; then
+  for folder in include lib/stubs; do
+    mkdir -p "$6/targets/any-linux/$folder" "$6/../targets/any-linux/$folder"
+    touch "$6/targets/any-linux/$folder/cublas"
+  done
+  exit
+fi
+echo conda | tee -a "$HOME/calls"
 [ ! -e "$4" ] && mkdir -p "$4/bin" && {} && cp "$HOME/cmake" "$4/bin/")",
                                                    first));
   }

@@ -36,18 +36,21 @@ inline void print_near(double value, double bound) {
   }
 }
 
+template <class T>
+unsigned digest_of(const T* values, size_t count) {
+  unsigned digest = 0;
+  const auto* bytes = reinterpret_cast<const unsigned char*>(values);
+  for (size_t i = 0; i < count * sizeof(T); ++i) digest = (digest ^ bytes[i]) * 16777619 + 1;
+  return digest;
+}
+
 // The first values, and a digest if there are more.
 template <class T>
 void show(const char* label, const T* values, size_t count) {
   const size_t shown = count > 128 ? 16 : count;
   std::printf("%s:", label);
   for (size_t i = 0; i < shown; ++i) print_value(values[i]);
-  if (shown < count) {
-    unsigned digest = 0;
-    const auto* bytes = reinterpret_cast<const unsigned char*>(values);
-    for (size_t i = 0; i < count * sizeof(T); ++i) digest = (digest ^ bytes[i]) * 16777619 + 1;
-    std::printf(" ... %zu values, digest %08x", count, digest);
-  }
+  if (shown < count) std::printf(" ... %zu values, digest %08x", count, digest_of(values, count));
   std::printf("\n");
 }
 
