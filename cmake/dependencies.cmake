@@ -5,6 +5,7 @@ list(APPEND CMAKE_PREFIX_PATH "${ENVIRONMENT_PREFIX}")
 set(ENVIRONMENT_CUDA_ROOT "${ENVIRONMENT_PREFIX}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux")
 
 find_package(Boost 1.91 CONFIG REQUIRED)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(LLVM CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)

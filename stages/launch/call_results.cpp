@@ -33,7 +33,9 @@ bool is_in_conditional(const Tokens& tokens, size_t at) {
 bool is_never_read(const Tokens& tokens, std::string_view variable) {
   for (size_t at = 1; at < tokens.size(); ++at) {
     const bool assigned = text_at(tokens, at + 1) == "=" && text_at(tokens, at + 2) != "=";
-    const bool declared = one_of(tokens[at - 1].text, {"cudaError_t", "cudaError"});
+    const bool declared =
+        one_of(tokens[at - 1].text, {"cudaError_t", "cudaError", "cublasStatus_t", "cufftResult",
+                                     "cufftResult_t", "curandStatus_t"});
     if (tokens[at].text == variable && !assigned && !declared) return false;
   }
   return true;

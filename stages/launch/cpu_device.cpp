@@ -40,13 +40,24 @@ std::vector<std::string> watched_kernels(const Request& request, const Manifest&
   return names;
 }
 
+// A card cannot run code that was built only for newer ones.
+void check_card(const Card& card, const Manifest& manifest) {
+  const auto fits = [&](const Kernel& kernel) { return arch_number(kernel.arch) <= card.sm; };
+  if (manifest.kernels.empty() || std::ranges::any_of(manifest.kernels, fits)) return;
+  throw Error("--gpu-model {} is an sm_{}, and cannot run code that was built for {}", card.name,
+              card.sm, manifest.kernels.front().arch);
+}
+
 protocol::Record settings_for(const Request& request, const Manifest& manifest) {
-  protocol::Record settings = {"settings", std::to_string(request.seed.value_or(0)),
-                               request.check      ? "full"
-                               : request.no_check ? "off"
-                                                  : "budgeted",
-                               request.trace ? "trace" : "",
-                               std::to_string(request.watched_launches)};
+  protocol::Record settings = {
+      "settings",
+      std::to_string(request.seed.value_or(0)),
+      request.check      ? "full"
+      : request.no_check ? "off"
+                         : "budgeted",
+      request.trace ? "trace" : "",
+      std::to_string(request.watched_launches),
+      std::string(request.gpu_model != nullptr ? request.gpu_model->name : "")};
   std::ranges::copy(watched_kernels(request, manifest), std::back_inserter(settings));
   return settings;
 }
@@ -64,6 +75,7 @@ void preload_cpu_device(Command& command) { put_first_in("LD_PRELOAD", "libcuda.
 
 void run_without_driver(Command command, const Request& request, const Console& console,
                         build::OutputFolder& folder, Manifest& manifest) {
+  if (request.gpu_model != nullptr) check_card(*request.gpu_model, manifest);
   put_first_in("LD_LIBRARY_PATH", installed_path("lib/cudastages/no_driver"), command);
   const auto journal = run_with_journal(command, settings_for(request, manifest), request, console,
                                         folder, manifest);

@@ -3,6 +3,7 @@
 #include "stages/artifacts/inventory.hpp"
 #include "stages/launch/cpu_device.hpp"
 #include "stages/launch/gpu_device.hpp"
+#include "stages/launch/gpu_libraries.hpp"
 #include "stages/launch/program.hpp"
 #include "stages/launch/verdict.hpp"
 #include "stages/plan/argv.hpp"
@@ -127,6 +128,9 @@ GpuChoice choose_gpu(const plan::Job& job) {
   }
   if (job.request.check) return std::unexpected("--check was given");
   if (job.request.device == DeviceChoice::Cpu) return std::unexpected("--device cpu was given");
+  if (job.request.gpu_model != nullptr && job.request.device == DeviceChoice::Auto &&
+      !sent_to_gpu(job.request))
+    return std::unexpected("--gpu-model was given");
   return gpu_for(job.driver);
 }
 
@@ -146,6 +150,11 @@ GpuChoice gpu_for(const plan::Driver& driver) {
                                        gpu->name, gpu->arch));
   }
   return gpu;
+}
+
+plan::GpuArch target_arch(const Request& request, const GpuChoice& gpu) {
+  if (request.gpu_model != nullptr) return request.gpu_model->sm;
+  return gpu ? plan::GpuArch(gpu->arch) : std::nullopt;
 }
 
 GpuChoice default_gpu() {
@@ -173,6 +182,9 @@ void run_built_program(const plan::Job& job, const plan::Plan& plan, const GpuCh
     preload_cpu_device(command);
     return run_on_cpu(command, job.request, no_gpu, console, folder, manifest);
   }
+  if (on_device)
+    provide_gpu_libraries(plan.folder / manifest.artifacts_of(Kind::Executable).at(0)->path,
+                          command);
   const bool here = gpu && job.request.run_with.empty();
   manifest.run =
       Run{.device = on_device ? "gpu" : "host", .device_name = on_device && here ? gpu->name : ""};

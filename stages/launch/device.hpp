@@ -28,4 +28,7 @@ bool wants_cpu_link(const plan::Job& job, const GpuChoice& gpu);
 void run_built_program(const plan::Job& job, const plan::Plan& plan, const GpuChoice& gpu,
                        const Console& console, build::OutputFolder& folder, Manifest& manifest);
 
+// What to build for, unless the command names an architecture.
+plan::GpuArch target_arch(const Request& request, const GpuChoice& gpu);
+
 }  // namespace stages::launch

@@ -32,7 +32,8 @@ constexpr const char* kCounters[] = {"warp_instructions",
                                      "texture_fetches",
                                      "flops_f16",
                                      "flops_f32",
-                                     "flops_f64"};
+                                     "flops_f64",
+                                     "flops_tensor"};
 
 LineProfile& line_of(const Record& record, Launch& launch) {
   const Location location{record[2], int(number(record[3]))};

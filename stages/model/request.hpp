@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "stages/model/card.hpp"
 #include "stages/model/step.hpp"
 
 namespace stages {
@@ -36,6 +37,7 @@ struct Request {
   unsigned jobs = 0;  // 0: one for each core
 
   DeviceChoice device = DeviceChoice::Auto;
+  const Card* gpu_model = nullptr;  // null: the architecture chooses
   std::vector<std::string> program_arguments;
   std::optional<std::uint64_t> seed;
   std::optional<double> timeout;

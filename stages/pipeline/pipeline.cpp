@@ -78,7 +78,7 @@ Manifest build_and_run(const Request& request, const Commentary& commentary,
                        const Observer& observer) {
   const plan::Job job(request);
   const auto gpu = launch::choose_gpu(job);
-  auto plan = plan::make_plan(job, gpu ? plan::GpuArch(gpu->arch) : std::nullopt);
+  auto plan = plan::make_plan(job, launch::target_arch(request, gpu));
   if (launch::wants_cpu_link(job, gpu)) plan::add_cpu_link(plan);
   if (observer.product_coming && prints_a_product(plan)) observer.product_coming();
   if (observer.planned) observer.planned(manifest_of(plan), plan.warnings);

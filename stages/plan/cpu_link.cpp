@@ -7,11 +7,14 @@
 namespace stages::plan {
 namespace {
 
-// The runtime and the driver, by -l or by path. Our library defines the names of both.
+// The libraries whose names ours defines, by -l or by path.
 bool is_replaced(const std::string& word) {
   const auto file = fs::path(word).filename().string();
-  return one_of(word, {"-lcudart", "-lcudart_static", "-lcuda"}) || file == "libcudart_static.a" ||
-         file.starts_with("libcudart.so") || file.starts_with("libcuda.so");
+  const bool by_path = file.starts_with("lib") && (file.ends_with(".a") || file.contains(".so"));
+  if (!word.starts_with("-l") && !by_path) return false;
+  const auto name = word.starts_with("-l") ? word.substr(2) : file.substr(3, file.find('.') - 3);
+  return one_of(name.substr(0, name.find("_static")),
+                {"cudart", "cuda", "cublas", "cublasLt", "cufft", "curand"});
 }
 
 bool asks_for_link_record(const std::string& word) {

@@ -85,6 +85,12 @@ int hand_over(BuildSettings& settings, const Words& argv) {
   return exit.code;
 }
 
+Words card_names() {
+  Words names;
+  for (const stages::Card& card : stages::kCards) names.emplace_back(card.name);
+  return names;
+}
+
 int build(BuildSettings& settings, const Arguments& arguments) {
   if (settings.request.check && settings.request.no_check)
     throw stages::Error("give either --check or --no-check, not both");
@@ -121,6 +127,8 @@ std::vector<Option> build_options(stages::Request& request) {
        [&](auto& list) {
          for (const auto arch : stages::split(list, ',')) request.arches.emplace_back(arch);
        }},
+      {"--gpu-model", "NAME", "the card that the CPU device describes; it also chooses --arch",
+       [&](auto& name) { request.gpu_model = stages::card_named(name); }, card_names()},
       {"--compile-db", "BUILD_DIR", "take the file's compiler and flags from compile_commands.json",
        [&](auto& folder) { request.compile_db = folder; }},
       {"--out", "DIR", "the output folder; by default cudastages-out/<first input>",

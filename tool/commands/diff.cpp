@@ -110,6 +110,7 @@ stages::Request side_request(stages::Request request, Words arguments, const std
   if (!own.compile_db.empty()) request.compile_db = own.compile_db;
   if (!own.compiler.empty()) request.compiler = own.compiler;
   if (!own.arches.empty()) request.arches = own.arches;
+  if (own.gpu_model != nullptr) request.gpu_model = own.gpu_model;
   arguments.insert(arguments.end(), rest->compiler.begin(), rest->compiler.end());
   request.arguments = std::move(arguments);
   return request;

@@ -27,7 +27,8 @@ const Column kColumns[] = {
     {{"texture fetches", "texture", "fetches"}, {"texture_fetches"}},
     {{"f16 flops", "f16", "flops"}, {"flops_f16"}},
     {{"f32 flops", "f32", "flops"}, {"flops_f32"}},
-    {{"f64 flops", "f64", "flops"}, {"flops_f64"}}};
+    {{"f64 flops", "f64", "flops"}, {"flops_f64"}},
+    {{"tensor flops", "tensor", "flops"}, {"flops_tensor"}}};
 
 std::uint64_t count_of(const Counters& counters, const std::string& name) {
   return counters.contains(name) ? counters.at(name) : 0;

@@ -23,7 +23,8 @@ constexpr std::pair<const char*, const char*> kRows[] = {
     {"texture_fetches", "texture fetches"},
     {"flops_f16", "16-bit flops"},
     {"flops_f32", "32-bit flops"},
-    {"flops_f64", "64-bit flops"}};
+    {"flops_f64", "64-bit flops"},
+    {"flops_tensor", "tensor flops"}};
 
 // Of all the kernel's launches together.
 std::optional<Counters> counters_of(const Execution& execution, const std::string& mangled) {

@@ -33,7 +33,7 @@ bool same_build(const DiffRequest& request) {
   const auto& [left, right] = request.sides;
   return request.revision.empty() && left.arguments == right.arguments &&
          left.compiler == right.compiler && left.arches == right.arches &&
-         left.compile_db == right.compile_db;
+         left.gpu_model == right.gpu_model && left.compile_db == right.compile_db;
 }
 
 fs::path folder_of(const DiffRequest& request, const DiffSide& right) {

@@ -110,6 +110,8 @@ Program DiffSide::load(const std::vector<Level>& levels, const fs::path& out, bo
   if (builds(levels)) {
     plan::Words flags = typed.flags();
     if (request.borrowed) flags.insert(flags.end(), {"--compile-db", typed_.compile_db});
+    if (request.gpu_model != nullptr)
+      flags.insert(flags.end(), {"--gpu-model", std::string(request.gpu_model->name)});
     if (!request.arches.empty())
       flags.insert(flags.end(), {"--arch", fmt::format("{}", fmt::join(request.arches, ","))});
     program.flags = shell_join(flags);

@@ -1,10 +1,13 @@
 # The CPU device: a shared library that stands in for cudart in the user's process.
 set(cuda_libraries "${ENVIRONMENT_CUDA_ROOT}/lib")
 
-# Every function of NVIDIA's runtime and driver gets a definition that refuses it by name, unless
-# cudart/ has a real one. One for the per-thread default stream calls the plain function.
+# Every function of NVIDIA's runtime, driver and three libraries gets a definition that refuses it
+# by name, unless cudart/ or libraries/ has a real one.
+# One for the per-thread default stream calls the plain function.
+set(stubs cuda cublas cublasLt cufft curand)
+list(TRANSFORM stubs REPLACE ".+" "${cuda_libraries}/stubs/lib\\0.so")
 execute_process(COMMAND "${CMAKE_NM}" --dynamic --defined-only --format=just-symbols
-                        "${cuda_libraries}/libcudart.so" "${cuda_libraries}/stubs/libcuda.so"
+                        "${cuda_libraries}/libcudart.so" ${stubs}
                 OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "\n_*cu[A-Za-z0-9_]+" functions "${listing}")
 list(TRANSFORM functions STRIP)
@@ -39,7 +42,7 @@ precompile(cpu_headers "" <chrono> <deque> <mutex> <thread>)
 
 # The device itself is a library that tests link to. cudart/ makes it look like NVIDIA's runtime.
 file(GLOB_RECURSE device CONFIGURE_DEPENDS *.cpp)
-file(GLOB runtime CONFIGURE_DEPENDS cudart/*.cpp journal/*.cpp)
+file(GLOB runtime CONFIGURE_DEPENDS cudart/*.cpp journal/*.cpp libraries/*.cpp)
 list(REMOVE_ITEM device ${runtime})
 add_library(stages_cpu_device STATIC ${device})
 target_link_libraries(stages_cpu_device PUBLIC stages_device_code)
@@ -54,11 +57,17 @@ endforeach()
 set(alone cudart/refusals.cpp cudart/per_thread.cpp cudart/system_calls.cpp)
 # This one inlines all that it calls, which beside its neighbours takes minutes.
 list(APPEND alone observe/checker.cpp)
+# Eigen chooses its instructions when it is compiled, so this one is called only where they exist.
+list(APPEND alone libraries/tuned_product.cpp)
 set_source_files_properties(${alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(libraries/tuned_product.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mfma" SKIP_PRECOMPILE_HEADERS ON)
+endif()
 
 # It must load beside any C++ library, so it carries its own and exports only CUDA's names.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/cudart/exports.map")
-target_link_libraries(cudastages_cpu PRIVATE stages_cpu_device)
+target_link_libraries(cudastages_cpu PRIVATE stages_cpu_device Eigen3::Eigen)
 target_link_options(cudastages_cpu PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:--as-needed,--no-undefined,--exclude-libs,ALL" "LINKER:--version-script=${exports}")
 set_target_properties(cudastages_cpu PROPERTIES

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include <cfenv>
 #include "stages/runtime/cpu/base/numbers.hpp"
 
 namespace stages::cpu {
@@ -59,5 +60,18 @@ T by_magnitude(T a, T b) {
   return std::copysign(choose(std::fabs(a), std::fabs(b)),
                        std::signbit(a) != std::signbit(b) ? T{-1} : T{1});
 }
+
+// The program may have changed the rounding mode, or flushed subnormals with -ffast-math.
+class DefaultFloatingPoint {
+ public:
+  DefaultFloatingPoint() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
 
 }  // namespace stages::cpu

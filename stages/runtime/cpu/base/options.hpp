@@ -1,5 +1,6 @@
 #pragma once
 
+#include "stages/model/card.hpp"
 #include "stages/runtime/cpu/base/numbers.hpp"
 
 namespace stages::cpu {
@@ -20,6 +21,7 @@ struct Options {
   bool trace = false;
   bool fuses = true;  // false where ptxas was told not to fuse a multiplication and an addition
   int workers = 1;
+  const Card* card = nullptr;  // that --gpu-model chose
 
   bool checks() const { return checking != Checking::Off; }
 };

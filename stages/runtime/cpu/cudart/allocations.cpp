@@ -8,16 +8,18 @@ namespace {
 
 constexpr u64 kPitchAlignment = 512;
 
-Allocation* allocate(Context& state, void** pointer, Memory kind, u64 bytes, unsigned flags = 0) {
+Allocation* allocate(Context& state, void** pointer, Memory kind, u64 bytes, unsigned flags = 0,
+                     bool in_stream = false) {
   if (pointer == nullptr)
     fail(cudaErrorInvalidValue,
          "The first argument is null. Pass the address of the pointer, as in &data.");
   *pointer = nullptr;
+  if (!in_stream) state.captures.allow_unsafe_call();
   if (bytes == 0) return nullptr;
   Allocation* allocation = state.machine.memory.allocate(kind, bytes);
   if (allocation == nullptr) {
     fail(cudaErrorMemoryAllocation, "It asks for {} bytes, and {} are free.{}", bytes,
-         AddressSpace::capacity() - state.machine.memory.used(),
+         state.machine.memory.capacity() - state.machine.memory.used(),
          static_cast<s64>(bytes) < 0 ? " The size is a negative number; perhaps an int overflowed."
                                      : "");
   }
@@ -28,13 +30,14 @@ Allocation* allocate(Context& state, void** pointer, Memory kind, u64 bytes, uns
 }
 
 void allocate_from_pool(Context& state, void** pointer, u64 bytes, cudaStream_t stream) {
-  state.stream(stream);
-  if (Allocation* allocation = allocate(state, pointer, Memory::Device, bytes))
+  if (state.captures.of(state.stream(stream).order) != nullptr)
+    refuse("allocating memory in a graph (cudaMallocAsync)");
+  if (Allocation* allocation = allocate(state, pointer, Memory::Device, bytes, 0, true))
     allocation->from_pool = true;
 }
 
 void allocate_pitched(Context& state, void** pointer, size_t* pitch, cudaExtent extent) {
-  require(extent.width <= AddressSpace::capacity(), cudaErrorMemoryAllocation);
+  require(extent.width <= state.machine.memory.capacity(), cudaErrorMemoryAllocation);
   out(pitch) = round_up(extent.width, kPitchAlignment);
   u64 bytes = 0;
   require(!__builtin_mul_overflow(*pitch, extent.height, &bytes) &&
@@ -75,6 +78,7 @@ const Allocation& allocation_to_free(const Context& state, const void* pointer,
 
 // It waits for all streams first.
 void release(Context& state, const void* pointer, std::initializer_list<Memory> kinds) {
+  state.captures.allow_unsafe_call();
   if (pointer == nullptr) return;
   state.synchronise_all();
   const Allocation& allocation = allocation_to_free(state, pointer, kinds);
@@ -187,8 +191,9 @@ cudaError_t cudaHostGetFlags(unsigned* flags, void* pointer) {
 
 cudaError_t cudaMemGetInfo(size_t* free_bytes, size_t* total_bytes) {
   return api([&](Context& state) {
-    if (free_bytes != nullptr) *free_bytes = AddressSpace::capacity() - state.machine.memory.used();
-    if (total_bytes != nullptr) *total_bytes = AddressSpace::capacity();
+    if (free_bytes != nullptr)
+      *free_bytes = state.machine.memory.capacity() - state.machine.memory.used();
+    if (total_bytes != nullptr) *total_bytes = state.machine.memory.capacity();
   });
 }
 

@@ -64,9 +64,16 @@ cudaError_t api_despite_fault(const Body& body, Origin origin = {std::source_loc
 // These are about the call that this thread is in.
 bool inside_api();
 std::string_view function_called();  // "cudaMalloc"
+// Without the "_v2" that a header's macro has added.
+inline std::string_view name_in_source(std::string_view function) {
+  return function.substr(0, function.rfind("_v2"));
+}
 HostStack caller();
 // For a launch with <<<>>>, whose direct caller is always the compiler's stub.
 void set_caller(const void* return_address);
+
+// For macros that define functions: it unpacks a list of parameters.
+#define WITHOUT_BRACKETS(...) __VA_ARGS__
 
 cudaError_t& last_error();  // of this thread
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "stages/runtime/cpu/cudart/call.hpp"
+#include "stages/runtime/cpu/cudart/capture.hpp"
 #include "stages/runtime/cpu/cudart/handles.hpp"
 #include "stages/runtime/cpu/cudart/host_watch.hpp"
 #include "stages/runtime/cpu/cudart/registry.hpp"
@@ -16,6 +17,8 @@ namespace stages::cpu {
 
 inline Extent extent_of(dim3 size) { return {size.x, size.y, size.z}; }
 
+inline dim3 dim3_of(Extent size) { return {size[0], size[1], size[2]}; }
+
 struct StreamObject {
   Stream order;
   int priority = 0;
@@ -27,6 +30,9 @@ struct StreamObject {
 struct Event {
   unsigned flags = 0;
   Ticket recorded;
+  // If it was last recorded during a capture: that capture's id, and the nodes before the event.
+  unsigned long long capture = 0;
+  NodeHandles captured_nodes;
 };
 
 struct Array {
@@ -62,6 +68,8 @@ struct Context {
   Handles<cudaEvent_t, Event> events{"event"};
   Handles<cudaArray_t, Array> arrays{"array"};
   Handles<cudaMemPool_t, Pool> pools{"memory pool"};
+  GraphTable graphs;
+  Captures captures;
   std::shared_ptr<Textures> textures = std::make_shared<Textures>();  // launches share it
   std::map<cudaLimit, std::size_t> limits;
   unsigned device_flags = 0;
@@ -71,10 +79,16 @@ struct Context {
   cudaError_t sticky_error = cudaSuccess;
 
   StreamObject& stream(cudaStream_t handle);
-  // The command also follows `event`. The host may not use `host_memory` before it has waited for
-  // it.
-  Ticket submit(cudaStream_t handle, Work work, const Ticket& event = {},
-                std::span<const Allocation* const> host_memory = {});
+  // The current call, as the origin of this work.
+  Command origin_of(const Work& work) const;
+  // If the stream is being captured, the work becomes a node and the result is null. `awaited` says
+  // that the caller will wait for the command at once.
+  Ticket submit(cudaStream_t handle, Work work, bool awaited = false);
+  // Gives the command to the scheduler. It also follows `event`.
+  Ticket enqueue(cudaStream_t handle, Work work, Command origin, const Ticket& event = {},
+                 bool awaited = false);
+  // Returns false, and does nothing, if the stream is not being captured.
+  bool capture(cudaStream_t handle, const std::function<Action()>& make);
   void require_no_old_fault();
 
   // These release the mutex meanwhile, so a reference to a stream or an event is invalid
@@ -96,5 +110,13 @@ struct Context {
 };
 
 Context& context();
+
+// As cudaLaunchHostFunc calls it.
+inline HostFunction host_function(cudaHostNodeParams given) {
+  require(given.fn != nullptr);
+  return {[=](cudaError_t status) {
+    if (status == cudaSuccess) given.fn(given.userData);
+  }};
+}
 
 }  // namespace stages::cpu

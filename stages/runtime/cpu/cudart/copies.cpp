@@ -12,16 +12,6 @@ Corner in_rows(const void* pointer, size_t pitch, cudaExtent extent) {
   return corner_in({const_cast<void*>(pointer), pitch}, {}, extent);
 }
 
-Corner in_symbol(Context& state, const void* symbol, size_t offset, size_t bytes) {
-  const Allocation& variable = state.variable(symbol);
-  if (bytes > 0 && !variable.holds(variable.address + offset, bytes)) {
-    fail(cudaErrorInvalidValue,
-         "The call asks for {} bytes from offset {} of {}. Both numbers count bytes.", bytes,
-         offset, variable.description());
-  }
-  return {variable.address + offset};
-}
-
 // The direction of a copy whose target, or whose source, is always on the device.
 cudaMemcpyKind to_device(cudaMemcpyKind kind) {
   require(kind != cudaMemcpyHostToHost && kind != cudaMemcpyDeviceToHost,
@@ -107,22 +97,9 @@ Body from_array(void* to, cudaArray_const_t array, size_t x, size_t y, size_t by
   };
 }
 
-// Where an array takes part, the width and both positions count its elements. The manual says that
-// a pointer's position counts bytes, but NVIDIA's runtime scales that too.
 void copy_box(Context& state, const cudaMemcpy3DParms& box, Ordering ordering) {
-  const auto* const array = box.srcArray != nullptr ? box.srcArray : box.dstArray;
-  const u64 element = array != nullptr ? texel_bytes(state.arrays.at(array).format) : 1;
-  const cudaExtent extent{box.extent.width * element, box.extent.height, box.extent.depth};
-  const auto corner = [&](cudaArray_t handle, const cudaPitchedPtr& memory, cudaPos position) {
-    require((handle == nullptr) != (memory.ptr == nullptr));
-    require(handle != nullptr ? std::cmp_equal(texel_bytes(state.arrays.at(handle).format), element)
-                              : memory.ysize == 0 || extent.height <= memory.ysize);
-    position.x *= element;
-    if (handle == nullptr) return corner_in(memory, position, extent);
-    return corner_in(state.arrays.at(handle), position, extent);
-  };
-  copy(state, corner(box.dstArray, box.dstPtr, box.dstPos),
-       corner(box.srcArray, box.srcPtr, box.srcPos), extent, box.kind, ordering);
+  const Copy sides = sides_of(state, box);
+  copy(state, sides.to, sides.from, sides.size, box.kind, ordering);
 }
 
 void copy_box(Context& state, const cudaMemcpy3DPeerParms& box, Ordering ordering) {

@@ -29,6 +29,7 @@ void reset(Context& state) {
   state.streams.clear();
   state.events.clear();
   state.arrays.clear();
+  state.graphs.executables.clear();
   state.device_flags = 0;
   state.cache_preference = cudaFuncCachePreferNone;
   reset_limits(state);
@@ -90,7 +91,10 @@ cudaError_t cudaGetDeviceFlags(unsigned* flags) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return api([](Context& state) { state.synchronise_all(); });
+  return api([](Context& state) {
+    state.captures.allow_wait_for_all();
+    state.synchronise_all();
+  });
 }
 
 cudaError_t cudaDeviceReset() { return api_despite_fault(reset); }

@@ -45,6 +45,16 @@ void note_failed_call(const Failure& failure) {
       function_called(), failure.is_mistake);
 }
 
+void note_failed_library_call(std::string_view status, const std::string& reason) {
+  if (!settings().options.checks()) return;
+  note_unseen({.kind = "call_failed",
+               .message = fmt::format("{} failed with {} and did nothing.{}{}",
+                                      name_in_source(function_called()), status,
+                                      reason.empty() ? "" : " ", reason)},
+              function_called(), false);
+  unseen_calls().erase(caller());
+}
+
 void note_failed_launch(const std::string& kernel, const Failure& failure) {
   std::string reason = failure.reason.empty()
                            ? fmt::format("{}.", cudaGetErrorString(failure.error))

@@ -8,6 +8,9 @@ namespace stages::cpu {
 // it. cudastages drops it if the source uses the call's result, or if the program later asks for
 // the error.
 void note_failed_call(const Failure& failure);
+// The libraries return a status of their own, and cudaGetLastError does not give it.
+void note_failed_library_call(std::string_view status, const std::string& reason);
+
 // `kernel<<<…>>>()` has no result, so its error goes unnoticed unless the program asks for it.
 void note_failed_launch(const std::string& kernel, const Failure& failure);
 // The program has asked for this thread's last error.

@@ -41,17 +41,16 @@ struct Residency {
   }
 };
 
-void count_resident_blocks(Context& state, int* blocks, const void* kernel, int threads,
-                           size_t shared_bytes) {
+}  // namespace
+
+int resident_blocks(Context& state, const void* kernel, int threads, size_t shared_bytes) {
   const Residency given(state, kernel);
   cudaOccResult result{};
   require(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &given.device, &given.function,
                                                   &given.preferences, threads,
                                                   shared_bytes) == CUDA_OCC_SUCCESS);
-  out(blocks) = result.activeBlocksPerMultiprocessor;
+  return result.activeBlocksPerMultiprocessor;
 }
-
-}  // namespace
 
 cudaFuncAttributes attributes_of(const Context& state, const Kernel& kernel) {
   const cudaDeviceProp& device = device_properties(state.registry);
@@ -119,14 +118,14 @@ cudaError_t cudaFuncGetParamInfo(const void* kernel, size_t index, size_t* offse
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* kernel,
                                                           int threads, size_t shared_bytes) {
   return api(
-      [&](Context& state) { count_resident_blocks(state, blocks, kernel, threads, shared_bytes); });
+      [&](Context& state) { out(blocks) = resident_blocks(state, kernel, threads, shared_bytes); });
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* kernel,
                                                                    int threads, size_t shared_bytes,
                                                                    unsigned /*flags*/) {
   return api(
-      [&](Context& state) { count_resident_blocks(state, blocks, kernel, threads, shared_bytes); });
+      [&](Context& state) { out(blocks) = resident_blocks(state, kernel, threads, shared_bytes); });
 }
 
 cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* bytes, const void* kernel, int blocks,

@@ -12,7 +12,8 @@ namespace stages::cpu {
 template <class Handle, class Object>
 class Handles {
  public:
-  explicit Handles(const char* noun) : noun_(noun) {}
+  explicit Handles(const char* noun, cudaError_t if_unknown = cudaErrorInvalidResourceHandle)
+      : noun_(noun), if_unknown_(if_unknown) {}
 
   Handle add(Object object) {
     objects_.emplace(next_ += kStep, std::move(object));
@@ -22,8 +23,7 @@ class Handles {
     const u64 number = address_of(handle);
     if (const auto found = objects_.find(number); found != objects_.end()) return found->second;
     const bool existed = number > kFirst && number <= next_ && number % kStep == 0;
-    fail(cudaErrorInvalidResourceHandle, "The {} {}.", noun_,
-         existed ? "has been destroyed" : "was never created");
+    fail(if_unknown_, "The {} {}.", noun_, existed ? "has been destroyed" : "was never created");
   }
   void remove(Handle handle) {
     at(handle);
@@ -36,6 +36,7 @@ class Handles {
   static constexpr u64 kStep = 16;
 
   const char* noun_;
+  cudaError_t if_unknown_;
   std::map<u64, Object> objects_;
   u64 next_ = kFirst;
 };

@@ -62,4 +62,19 @@ void check_limits(const Context& state, const Kernel& kernel,
   }
 }
 
+void check_residency(Context& state, const KernelLaunch& launch) {
+  const auto& [grid, block] = std::tie(launch.grid, launch.block);
+  const int multiprocessors = device_properties(state.registry).multiProcessorCount;
+  const int resident =
+      resident_blocks(state, launch.function, static_cast<int>(block[0] * block[1] * block[2]),
+                      launch.dynamic_shared_bytes);
+  const u64 blocks = u64{grid[0]} * grid[1] * grid[2];
+  if (std::cmp_less_equal(blocks, resident * multiprocessors)) return;
+  fail(cudaErrorCooperativeLaunchTooLarge,
+       "All {} blocks must be resident at once, but the {} multiprocessors hold only {} each. "
+       "Launch at most {} "
+       "blocks, and let each thread loop over more data.",
+       blocks, multiprocessors, resident, resident * multiprocessors);
+}
+
 }  // namespace stages::cpu

@@ -9,4 +9,7 @@ namespace stages::cpu {
 void check_limits(const Context& state, const Kernel& kernel,
                   const cudaLaunchConfig_t& configuration);
 
+// The same for a cooperative launch, whose blocks must all fit on the card at once.
+void check_residency(Context& state, const KernelLaunch& launch);
+
 }  // namespace stages::cpu

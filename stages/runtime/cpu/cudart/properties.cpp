@@ -23,9 +23,9 @@ struct Description {
     field = static_cast<Field>(attributes[attribute] = value);
   }
 
-  explicit Description(const Multiprocessor& limits) {
+  Description(const Multiprocessor& limits, const Card& card) {
     cudaDeviceProp& p = properties;
-    p.totalGlobalMem = AddressSpace::capacity();
+    p.totalGlobalMem = context().machine.memory.capacity();
     set(cudaDevAttrMaxThreadsPerBlock, p.maxThreadsPerBlock, 1024);
     set(cudaDevAttrMaxBlockDimX, p.maxThreadsDim[0], 1024);
     set(cudaDevAttrMaxBlockDimY, p.maxThreadsDim[1], 1024);
@@ -39,11 +39,12 @@ struct Description {
     set(cudaDevAttrMaxSharedMemoryPerBlock, p.sharedMemPerBlock, 49152);
     set(cudaDevAttrTotalConstantMemory, p.totalConstMem, 65536);
     set(cudaDevAttrMaxPitch, p.memPitch, INT32_MAX);
-    set(cudaDevAttrClockRate, p.clockRate, 1000000);
-    set(cudaDevAttrMemoryClockRate, p.memoryClockRate, 1000000);
-    set(cudaDevAttrGlobalMemoryBusWidth, p.memoryBusWidth, 64);
-    set(cudaDevAttrL2CacheSize, p.l2CacheSize, 1 << 20);
-    set(cudaDevAttrSingleToDoublePrecisionPerfRatio, p.singleToDoublePrecisionPerfRatio, 2);
+    set(cudaDevAttrClockRate, p.clockRate, card.boost_mhz * 1000);
+    set(cudaDevAttrMemoryClockRate, p.memoryClockRate, card.memory_mhz * 1000);
+    set(cudaDevAttrGlobalMemoryBusWidth, p.memoryBusWidth, card.bus_bits);
+    set(cudaDevAttrL2CacheSize, p.l2CacheSize, card.l2_kib * 1024);
+    set(cudaDevAttrSingleToDoublePrecisionPerfRatio, p.singleToDoublePrecisionPerfRatio,
+        card.floats_for_each_double);
     set(cudaDevAttrGpuOverlap, p.deviceOverlap, 1);
     set(cudaDevAttrAsyncEngineCount, p.asyncEngineCount, 1);
     set(cudaDevAttrUnifiedAddressing, p.unifiedAddressing, 1);
@@ -53,6 +54,18 @@ struct Description {
     set(cudaDevAttrConcurrentKernels, p.concurrentKernels, 1);
     set(cudaDevAttrComputePreemptionSupported, p.computePreemptionSupported, 1);
     set(cudaDevAttrHostRegisterReadOnlySupported, p.hostRegisterReadOnlySupported, 1);
+    set(cudaDevAttrCooperativeLaunch, p.cooperativeLaunch, limits.sm >= 60 ? 1 : 0);
+    set(cudaDevAttrMaxSurface1DWidth, p.maxSurface1D, 32768);
+    set(cudaDevAttrMaxSurface2DWidth, p.maxSurface2D[0], 131072);
+    set(cudaDevAttrMaxSurface2DHeight, p.maxSurface2D[1], 65536);
+    set(cudaDevAttrMaxSurface3DWidth, p.maxSurface3D[0], 16384);
+    set(cudaDevAttrMaxSurface3DHeight, p.maxSurface3D[1], 16384);
+    set(cudaDevAttrMaxSurface3DDepth, p.maxSurface3D[2], 16384);
+    set(cudaDevAttrMaxSurface1DLayeredWidth, p.maxSurface1DLayered[0], 32768);
+    set(cudaDevAttrMaxSurface1DLayeredLayers, p.maxSurface1DLayered[1], 2048);
+    set(cudaDevAttrMaxSurface2DLayeredWidth, p.maxSurface2DLayered[0], 32768);
+    set(cudaDevAttrMaxSurface2DLayeredHeight, p.maxSurface2DLayered[1], 32768);
+    set(cudaDevAttrMaxSurface2DLayeredLayers, p.maxSurface2DLayered[2], 2048);
     set(cudaDevAttrSurfaceAlignment, p.surfaceAlignment, 512);
     set(cudaDevAttrMaxTexture3DWidthAlt, p.maxTexture3DAlt[0], 8192);
     set(cudaDevAttrMaxTexture3DHeightAlt, p.maxTexture3DAlt[1], 8192);
@@ -84,7 +97,7 @@ struct Description {
     set(cudaDevAttrMaxTexture2DLayeredLayers, p.maxTexture2DLayered[2], 2048);
     set(cudaDevAttrComputeCapabilityMajor, p.major, limits.sm / 10);
     set(cudaDevAttrComputeCapabilityMinor, p.minor, limits.sm % 10);
-    set(cudaDevAttrMultiProcessorCount, p.multiProcessorCount, settings().options.workers);
+    set(cudaDevAttrMultiProcessorCount, p.multiProcessorCount, card.multiprocessors);
     set(cudaDevAttrMaxThreadsPerMultiProcessor, p.maxThreadsPerMultiProcessor, limits.threads);
     set(cudaDevAttrMaxBlocksPerMultiprocessor, p.maxBlocksPerMultiProcessor, limits.blocks);
     set(cudaDevAttrMaxSharedMemoryPerMultiprocessor, p.sharedMemPerMultiprocessor,
@@ -96,12 +109,15 @@ struct Description {
   }
 };
 
-Multiprocessor limits_for(const Registry& registry) {
+int architecture_of(const Registry& registry) {
+  if (const Card* chosen = settings().options.card) return chosen->sm;
   int architecture = 0;
-  for (const Module& module : registry.modules) {
+  for (const Module& module : registry.modules)
     architecture = std::max(architecture, module.architecture());
-  }
-  if (architecture == 0) architecture = kDefaultArchitecture;
+  return architecture == 0 ? kDefaultArchitecture : architecture;
+}
+
+Multiprocessor limits_for(int architecture) {
   Multiprocessor nearest = kMultiprocessors.front();
   for (const Multiprocessor& known : kMultiprocessors) {
     if (known.sm <= architecture) nearest = known;
@@ -110,7 +126,8 @@ Multiprocessor limits_for(const Registry& registry) {
 }
 
 const Description& description(const Registry& registry) {
-  static const auto* const instance = new Description(limits_for(registry));
+  static const auto* const instance =
+      new Description(limits_for(architecture_of(registry)), device_card(registry));
   return *instance;
 }
 
@@ -147,6 +164,21 @@ void write_for_cuda_13(const cudaDeviceProp& properties, std::byte* to) {
 
 }  // namespace
 
+const Card& device_card(const Registry& registry) {
+  static const Card& card = settings().options.card != nullptr
+                                ? *settings().options.card
+                                : card_for(architecture_of(registry));
+  return card;
+}
+
+int device_attribute(const Registry& registry, cudaDeviceAttr attribute) {
+  constexpr int kFarPastTheLast = 1000;  // each release adds a few
+  const int number = attribute;
+  require(number > 0 && number < kFarPastTheLast);
+  const auto& attributes = description(registry).attributes;
+  return attributes.contains(attribute) ? attributes.at(attribute) : 0;
+}
+
 const cudaDeviceProp& device_properties(const Registry& registry) {
   return description(registry).properties;
 }
@@ -172,11 +204,7 @@ cudaError_t cudaGetDeviceProperties(std::byte* properties, int device) {
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return api_despite_fault([&](Context& state) {
     require_device(device);
-    constexpr int kFarPastTheLast = 1000;  // each release adds a few
-    const int number = attribute;
-    require(number > 0 && number < kFarPastTheLast);
-    const auto& attributes = description(state.registry).attributes;
-    out(value) = attributes.contains(attribute) ? attributes.at(attribute) : 0;
+    out(value) = device_attribute(state.registry, attribute);
   });
 }
 }

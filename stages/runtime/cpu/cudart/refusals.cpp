@@ -15,21 +15,20 @@ namespace {
 
 // By a part of the function's name; the first that fits counts.
 constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
-    {"cublas", "cuBLAS"},
+    {"cublas", "this routine of cuBLAS"},
     {"cudnn", "cuDNN"},
-    {"cufft", "cuFFT"},
-    {"curand", "cuRAND's host API"},
+    {"cufft", "this routine of cuFFT"},
+    {"curand", "this routine of cuRAND"},
     {"cusolver", "cuSOLVER"},
     {"cusparse", "cuSPARSE"},
     {"nccl", "NCCL"},
     {"nvrtc", "compiling at run time"},
     {"Graphics", "sharing with graphics APIs"},
     {"cudaGL", "sharing with graphics APIs"},
-    {"Graph", "graphs"},
-    {"Capture", "graphs"},
-    {"Cooperative", "grid-wide synchronisation"},
+    {"Graph", "this part of the graph API"},
+    {"MultiDevice", "several devices"},
     {"Cluster", "thread block clusters"},
-    {"Surface", "surfaces"},
+
     {"Mipmap", "mipmaps"},
     {"Ipc", "sharing between processes"},
     {"External", "external memory and semaphores"},
@@ -105,18 +104,8 @@ REFUSE(cudaMemGetMemPool)
 REFUSE(cudaMemPrefetchBatchAsync)
 REFUSE(cudaMemSetMemPool)
 
-// NVIDIA's libraries stay in the link, but ours comes first and takes over the way into each.
-REFUSE(cublasCreate_v2)
-REFUSE(cublasInit)
-REFUSE(cublasLtCreate)
-REFUSE(cublasXtCreate)
+// NVIDIA's other libraries stay in the link, but ours comes first and takes over the way into each.
 REFUSE(cudnnCreate)
-REFUSE(cufftCreate)
-REFUSE(cufftPlan1d)
-REFUSE(cufftPlan2d)
-REFUSE(cufftPlan3d)
-REFUSE(cufftPlanMany)
-REFUSE(curandCreateGenerator)
 REFUSE(cusolverDnCreate)
 REFUSE(cusolverRfCreate)
 REFUSE(cusolverSpCreate)

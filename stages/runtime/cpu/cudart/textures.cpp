@@ -1,4 +1,4 @@
-// Arrays and texture objects.
+// Arrays, texture objects and surface objects.
 
 #include "stages/runtime/cpu/cudart/context.hpp"
 #include "stages/runtime/cpu/cudart/properties.hpp"
@@ -106,6 +106,12 @@ Textures& textures_to_change(Context& state) {
   return *state.textures;
 }
 
+void add_texture(Context& state, cudaTextureObject_t* handle, const Texture& texture) {
+  static cudaTextureObject_t last_handle = 0;
+  out(handle) = ++last_handle;
+  textures_to_change(state)[*handle] = texture;
+}
+
 const Texture& texture_of(const Context& state, cudaTextureObject_t handle) {
   require(state.textures->contains(handle));
   return state.textures->at(handle);
@@ -158,18 +164,36 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t* handle, const cudaResou
                                     const cudaTextureDesc* sampling,
                                     const cudaResourceViewDesc* view) {
   return api([&](Context& state) {
-    static cudaTextureObject_t last_handle = 0;
     if (view != nullptr) refuse("resource views (cudaCreateTextureObject)");
     Texture texture{out(resource), out(sampling)};
     place(state, texture);
     check_sampling(texture);
-    out(handle) = ++last_handle;
-    textures_to_change(state)[*handle] = texture;
+    add_texture(state, handle, texture);
   });
 }
 
 cudaError_t cudaDestroyTextureObject(cudaTextureObject_t handle) {
   return api([&](Context& state) { textures_to_change(state).erase(handle); });
+}
+
+cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* handle, const cudaResourceDesc* resource) {
+  return api([&](Context& state) {
+    if (out(resource).resType != cudaResourceTypeArray)
+      fail(cudaErrorInvalidChannelDescriptor,
+           "A surface needs an array. Allocate one with cudaMallocArray.");
+    Texture surface{.resource = *resource, .is_surface = true};
+    place(state, surface);
+    add_texture(state, handle, surface);
+  });
+}
+
+cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t handle) {
+  return api([&](Context& state) { textures_to_change(state).erase(handle); });
+}
+
+cudaError_t cudaGetSurfaceObjectResourceDesc(cudaResourceDesc* resource,
+                                             cudaSurfaceObject_t handle) {
+  return api([&](Context& state) { out(resource) = texture_of(state, handle).resource; });
 }
 
 cudaError_t cudaGetTextureObjectResourceDesc(cudaResourceDesc* resource,

@@ -109,6 +109,9 @@ void add_to_timeline(const Node& node, const AddressSpace& memory) {
   } else if (const auto* memset = std::get_if<Memset>(&node.work)) {
     span.category = span.name = "memset";
     span.bytes = bytes_in(memset->size);
+  } else if (std::holds_alternative<LibraryCall>(node.work)) {
+    span.category = "kernel";  // on a GPU, it is one or more of those
+    span.name = node.command.name;
   } else {
     return;
   }

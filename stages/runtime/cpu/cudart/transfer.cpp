@@ -93,15 +93,6 @@ std::vector<std::byte> staged_source(const Copy& copy) {
   return bytes;
 }
 
-// Those of a command's allocations that the host could use while it runs.
-std::vector<const Allocation*> host_memory_among(std::vector<const Allocation*> used,
-                                                 bool returns_early) {
-  std::erase_if(used, [&](const Allocation* one) {
-    return !returns_early || one == nullptr || !one->mapped_twice();
-  });
-  return used;
-}
-
 // 0x3f3f3f3f, 0x7f7f and -1 mean what they say, because all their bytes are the same.
 void check_fill_value(int value) {
   const u32 stored = static_cast<u8>(value) * 0x01010101U;
@@ -141,13 +132,38 @@ Corner corner_in(const Array& array, cudaPos position, cudaExtent extent) {
   return moved({array.address, array.pitch(), array.pitch() * array.rows()}, position);
 }
 
-void copy(Context& state, Corner to, Corner from, cudaExtent extent, cudaMemcpyKind kind,
-          Ordering ordering) {
-  auto* const stream = ordering.value_or(nullptr);
-  state.stream(stream);
-  if (is_empty(extent)) return;
+Corner in_symbol(Context& state, const void* symbol, size_t offset, size_t bytes) {
+  const Allocation& variable = state.variable(symbol);
+  if (bytes > 0 && !variable.holds(variable.address + offset, bytes)) {
+    fail(cudaErrorInvalidValue,
+         "The call asks for {} bytes from offset {} of {}. Both numbers count bytes.", bytes,
+         offset, variable.description());
+  }
+  return {variable.address + offset};
+}
+
+// Where an array takes part, the width and both positions count its elements. The manual says that
+// a pointer's position counts bytes, but NVIDIA's runtime scales that too.
+Copy sides_of(Context& state, const cudaMemcpy3DParms& box) {
+  const auto* const array = box.srcArray != nullptr ? box.srcArray : box.dstArray;
+  const u64 element = array != nullptr ? texel_bytes(state.arrays.at(array).format) : 1;
+  const cudaExtent extent{box.extent.width * element, box.extent.height, box.extent.depth};
+  const auto corner = [&](cudaArray_t handle, const cudaPitchedPtr& memory, cudaPos position) {
+    require((handle == nullptr) != (memory.ptr == nullptr));
+    require(handle != nullptr ? std::cmp_equal(texel_bytes(state.arrays.at(handle).format), element)
+                              : memory.ysize == 0 || extent.height <= memory.ysize);
+    position.x *= element;
+    if (handle == nullptr) return corner_in(memory, position, extent);
+    return corner_in(state.arrays.at(handle), position, extent);
+  };
+  return {corner(box.dstArray, box.dstPtr, box.dstPos),
+          corner(box.srcArray, box.srcPtr, box.srcPos), extent};
+}
+
+Copy checked_copy(Context& state, Corner to, Corner from, cudaExtent extent, cudaMemcpyKind kind) {
   require(kind >= cudaMemcpyHostToHost && kind <= cudaMemcpyDefault,
           cudaErrorInvalidMemcpyDirection);
+  require(!is_empty(extent));
   const Allocation* const target = locate(state, to, extent, "destination");
   const Allocation* const source = locate(state, from, extent, "source");
   Copy work{to, from, extent};
@@ -157,7 +173,26 @@ void copy(Context& state, Corner to, Corner from, cudaExtent extent, cudaMemcpyK
       fail(cudaErrorInvalidValue,
            "Memory from malloc or new in a kernel cannot be copied. Allocate it with cudaMalloc.");
   }
+  return work;
+}
 
+Memset checked_fill(Context& state, Corner to, cudaExtent extent, u32 value, u32 value_bytes) {
+  require(!is_empty(extent));
+  if (locate(state, to, extent, "destination") == nullptr)
+    fail_for_host_pointer(state, to.address, "destination");
+  return {to, extent, value, value_bytes};
+}
+
+void copy(Context& state, Corner to, Corner from, cudaExtent extent, cudaMemcpyKind kind,
+          Ordering ordering) {
+  auto* const stream = ordering.value_or(nullptr);
+  const bool captured = state.captures.of(state.stream(stream).order) != nullptr;
+  if (is_empty(extent)) return;
+  Copy work = checked_copy(state, to, from, extent, kind);
+  if (captured && !ordering) state.captures.allow_wait_for(state.stream(stream).order);
+  if (captured) return void(state.submit(stream, std::move(work)));
+  const Allocation* const target = state.machine.memory.find(to.address);
+  const Allocation* const source = state.machine.memory.find(from.address);
   const auto is_host = [](const Allocation* side) {
     return side == nullptr || side->kind == Memory::Pinned || side->kind == Memory::Registered;
   };
@@ -167,8 +202,7 @@ void copy(Context& state, Corner to, Corner from, cudaExtent extent, cudaMemcpyK
   // The host may reuse pageable memory as soon as even an asynchronous call returns.
   const bool stages = returns_early && source == nullptr && bytes_in(extent) <= kMostStagedBytes;
   if (stages) work.staged = staged_source(work);
-  const Ticket ticket =
-      state.submit(stream, std::move(work), {}, host_memory_among({target, source}, returns_early));
+  const Ticket ticket = state.submit(stream, std::move(work), !returns_early);
   if (!returns_early) return state.synchronise({ticket});
   if (source == nullptr && !stages) state.wait({ticket});
 }
@@ -178,13 +212,11 @@ void fill(Context& state, Corner to, int value, cudaExtent extent, Ordering orde
   state.stream(ordering.value_or(nullptr));
   check_fill_value(value);
   if (is_empty(extent)) return;
-  const Allocation* const target = locate(state, to, extent, "destination");
-  if (target == nullptr) fail_for_host_pointer(state, to.address, "destination");
   const bool returns_early = ordering || is_device_address(to.address);
   const Ticket ticket =
-      state.submit(ordering.value_or(nullptr), Memset{to, extent, static_cast<u8>(value)}, {},
-                   host_memory_among({target}, returns_early));
-  if (!returns_early) state.synchronise({ticket});
+      state.submit(ordering.value_or(nullptr),
+                   checked_fill(state, to, extent, static_cast<u8>(value), 1), !returns_early);
+  if (!returns_early && ticket) state.synchronise({ticket});
 }
 
 }  // namespace stages::cpu

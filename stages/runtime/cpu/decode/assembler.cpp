@@ -40,7 +40,7 @@ const Routine& Assembler::routine_for(const Symbol& function) {
     routine.function = function.function;
   } else {
     routine.builtin = set_.find_builtin(routine.name);
-    program_.uses_heap |= routine.name == "malloc";
+    program_.uses_heap |= routine.name == "malloc" || routine.name == "__cudaCDP2Malloc";
   }
   known = &routine;
   return routine;

@@ -40,12 +40,15 @@ class Builder {
 
   Slot constant(u64 bits, Type type) { return assembler_.constant(bits, width_of(type)); }
   Slot temporary(Type type);
+  Slots temporaries(Type type, std::size_t count);
   Slot carry_flag();
   // The op that does the instruction's own work. It takes its role from the opcode table.
   Op& emit(Handler run, const Slots& results, const Slots& sources);
   // An op that only computes a value on the way there.
   Op& emit_step(std::string_view name, Handler run, const Slots& results, const Slots& sources);
   Op& last_op() { return routine_.ops.back(); }
+  // A guard for an op that only some of the instruction's lanes are to run.
+  Slot guard_where(Slot condition);
   Slot compute(const Form& form, const Slots& sources);
   Slot compute(std::string_view form, const Slots& sources);
   Op& emit_jump(Handler run, const ptx::Operand& label, const Slots& sources = {});

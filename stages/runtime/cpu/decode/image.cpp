@@ -78,6 +78,13 @@ const Symbol* Image::find(std::string_view name) const {
   return nullptr;
 }
 
+const Symbol* Image::kernel_at(u64 address) const {
+  const auto found = std::ranges::find(symbols_, address, &Symbol::address);
+  return found != symbols_.end() && found->function != nullptr && found->function->is_kernel
+             ? &*found
+             : nullptr;
+}
+
 std::vector<const Symbol*> Image::functions_with_address_taken() const {
   std::vector<const Symbol*> functions;
   for (const Unit& unit : units_) {

@@ -33,6 +33,7 @@ class Image {
   const Symbol* resolve(const Unit& unit, std::string_view name) const;
   // A definition, by the name under which the host registered it.
   const Symbol* find(std::string_view name) const;
+  const Symbol* kernel_at(u64 address) const;  // or null
   // What a call through a pointer can reach.
   std::vector<const Symbol*> functions_with_address_taken() const;
   void initialise_variables(const AddressSpace& memory) const;

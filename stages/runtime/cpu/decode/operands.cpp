@@ -40,6 +40,20 @@ Slot Builder::new_register(Width width, bool temporary) {
 
 Slot Builder::temporary(Type type) { return new_register(width_of(type), true); }
 
+Slots Builder::temporaries(Type type, std::size_t count) {
+  Slots slots(count);
+  for (Slot& slot : slots) slot = temporary(type);
+  return slots;
+}
+
+Slot Builder::guard_where(Slot condition) {
+  const Slot guard = compute("mov.pred", {constant(0, Type::pred)});
+  last_op().guard = kAlwaysTrue;
+  last_op().guard_flip = 0;
+  compute("mov.pred", {condition});
+  return last_op().slots[0] = guard;
+}
+
 Slot Builder::carry_flag() {
   if (!carry_flag_) carry_flag_ = new_register(Width::Predicate, false);
   return *carry_flag_;

@@ -124,6 +124,11 @@ void Device::note_copy(const Command& command, u64 to, u64 from, u64 bytes) {
   target->shadow->copy_marks(to - target->address, marks, from - source->address, bytes, epoch);
 }
 
+void Device::note_read(const Command& command, u64 from, u64 bytes) {
+  if (const Allocation* const source = checked_allocation(from, bytes))
+    log_.note_use(command, *source, from - source->address, bytes, false);
+}
+
 void Device::note_fill(const Command& command, u64 to, u64 bytes) {
   const Allocation* const target = checked_allocation(to, bytes);
   if (target == nullptr) return;

@@ -32,6 +32,7 @@ class Device {
   // The checker hears of each contiguous piece of a copy or a memset when it runs. An address may
   // lie outside every allocation, as those of pageable memory do.
   void note_copy(const Command& command, u64 to, u64 from, u64 bytes);
+  void note_read(const Command& command, u64 from, u64 bytes);
   void note_fill(const Command& command, u64 to, u64 bytes);
 
   // A finished or running command that `host` does not come after, and whose use of this byte

@@ -80,10 +80,14 @@ u64 Block::value_of(const Uniform& uniform) const {
       return launch.dynamic_shared_bytes;
     case Kind::TotalSharedBytes:
       return program_.static_shared_bytes + launch.dynamic_shared_bytes;
-    case Kind::Worker:
-      return worker_;
-    case Kind::Workers:
-      return grid_.machine().options.workers;
+    case Kind::Multiprocessor:
+      return index_ % grid_.machine().card.load()->multiprocessors;
+    case Kind::Multiprocessors:
+      return grid_.machine().card.load()->multiprocessors;
+    case Kind::WorkspaceHigh:
+      return launch.cooperative ? kGridWorkspace >> 32 : 0;
+    case Kind::WorkspaceLow:
+      return launch.cooperative ? static_cast<u32>(kGridWorkspace) : 0;
     case Kind::LaunchNumber:
       return launch.command.number;
   }
@@ -116,7 +120,8 @@ void Block::start(u64 index) {
   index_ = index;
   position_ = position_in(grid_.launch().grid, index);
   for (const Uniform& uniform : program_.uniforms) {
-    if (uniform.kind == Uniform::Kind::BlockIndex) write_uniform(uniform);
+    if (uniform.kind == Uniform::Kind::BlockIndex || uniform.kind == Uniform::Kind::Multiprocessor)
+      write_uniform(uniform);
   }
   for (Warp& warp : warps_) warp.restart();
   live_warps_ = kAllLanes >> (kWarpSize - warps_.size());

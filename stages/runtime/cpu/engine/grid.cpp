@@ -1,10 +1,10 @@
 #include "stages/runtime/cpu/engine/grid.hpp"
 
 #include <algorithm>
-#include <cfenv>
 #include <chrono>
 #include <numeric>
 
+#include "stages/runtime/cpu/base/floats.hpp"
 #include "stages/runtime/cpu/engine/block.hpp"
 
 namespace stages::cpu {
@@ -21,19 +21,6 @@ constexpr u32 kMostResidentBlocks = 4096;
 constexpr std::size_t kInterleavedBlocks = 16;
 // The lines that this many blocks print are mixed, as those of the blocks on a GPU at one time are.
 constexpr u64 kBlocksInAWave = 128;
-
-// The program may have changed the rounding mode, or flushed subnormals with -ffast-math.
-class DefaultFloatingPoint {
- public:
-  DefaultFloatingPoint() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultFloatingPoint() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 }  // namespace
 
@@ -94,6 +81,7 @@ bool Grid::join(Worker& worker) {
   const std::scoped_lock lock(mutex_);
   worker.joined = has_blocks_to_start();
   if (worker.joined) ++joined_workers_;
+  if (launch_.cooperative) worker.room = launch_.block_count() / workers_.size() + 1;
   return worker.joined;
 }
 
@@ -154,8 +142,11 @@ Progress Grid::run_slice(Worker& worker) {
   for (u32 count = 1; !stopped(); ++count) {
     while (worker.running < worker.room && start_block(worker)) continue;
     if (worker.running == 0) break;
+    // A block that goes from one barrier of the grid to the next seems only to have waited.
+    const std::atomic_ref arrivals(workspace_[1]);
+    const u32 before = arrivals.load(std::memory_order_relaxed);
     const Round round = run_round(worker);
-    advanced |= round.advanced;
+    advanced |= round.advanced || arrivals.load(std::memory_order_relaxed) != before;
     if (!round.blocked) worker.room = 1;
     // Reading the clock takes as long as a small block does.
     if (!round.suspended && count % 16 != 0) continue;
@@ -163,7 +154,9 @@ Progress Grid::run_slice(Worker& worker) {
     if (advanced) return Progress::Yielded;
     // A GPU keeps many blocks resident at once, and these may be waiting for one that has not
     // started yet.
-    if (launch_.program.blocks_communicate) {
+    if (launch_.cooperative) {
+      worker.room = launch_.block_count();
+    } else if (launch_.program.blocks_communicate) {
       const u32 most = std::min(kMostResidentThreads / block_threads(), kMostResidentBlocks);
       worker.room = std::min(2 * worker.running, most / workers_.size() + 1);
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "stages/runtime/cpu/base/command.hpp"
+#include "stages/runtime/cpu/engine/children.hpp"
 #include "stages/runtime/cpu/engine/fault.hpp"
 #include "stages/runtime/cpu/engine/observer.hpp"
 #include "stages/runtime/cpu/engine/warp.hpp"
@@ -25,6 +26,7 @@ struct Launch {
   std::string shape;                         // launches that have the same one are counted together
   bool watched = true;                       // false if it is to be neither checked nor traced
   std::shared_ptr<const Textures> textures;  // as they were at the launch
+  bool cooperative = false;                  // all blocks are resident at once
 
   u32 block_threads() const { return block[0] * block[1] * block[2]; }
   u64 block_count() const { return u64{grid[0]} * grid[1] * grid[2]; }
@@ -65,6 +67,9 @@ class Grid {
   const Launch& launch() const { return launch_; }
   Machine& machine() const { return machine_; }
   std::span<std::byte> parameters() const { return launch_.parameters; }
+  // Cooperative groups count the blocks at a barrier in the second word.
+  std::span<u32> workspace() { return workspace_; }
+  Children& children() { return children_; }
   u32 block_threads() const { return launch_.block_threads(); }
   std::span<const ThreadBank> thread_banks() const { return thread_banks_; }
   std::span<const u8> warp_order(u64 block) const;
@@ -109,6 +114,8 @@ class Grid {
   std::vector<u8> warp_order_;  // a shuffle, twice over, so that each block can start elsewhere
   std::vector<std::unique_ptr<ObserverSource>> sources_;
   std::vector<Worker> workers_;
+  alignas(16) std::array<u32, 2> workspace_{};
+  Children children_;
   std::atomic<cudaError_t> error_ = cudaSuccess;
   std::atomic<bool> stopped_ = false;
   std::atomic<bool> finished_ = false;

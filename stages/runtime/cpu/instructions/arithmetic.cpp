@@ -38,6 +38,13 @@ Modes Modes::take(Mnemonic& mnemonic) {
   return modes;
 }
 
+int Modes::host_rounding() const {
+  return rounding == "rz"   ? FE_TOWARDZERO
+         : rounding == "rm" ? FE_DOWNWARD
+         : rounding == "rp" ? FE_UPWARD
+                            : FE_TONEAREST;
+}
+
 Slot Modes::before(Builder& builder, Slot operand, Type type) const {
   if (!flush || !is_float(type) || type == Type::f64) return operand;
   return builder.compute(fmt::format("ftz.{}", name_of(type)), {operand});
@@ -53,7 +60,7 @@ Slot Modes::compute(Builder& builder, std::string_view name, const Slots& source
     Op& op = builder.last_op();
     op.inner = form->portable;
     op.run = run_rounded;
-    op.immediate = rounding == "rz" ? FE_TOWARDZERO : rounding == "rm" ? FE_DOWNWARD : FE_UPWARD;
+    op.immediate = host_rounding();
   }
   return result;
 }

@@ -2,9 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include <cstring>
-
-#include "stages/runtime/cpu/engine/block.hpp"
+#include "stages/runtime/cpu/instructions/builtin_call.hpp"
 
 namespace stages::cpu {
 namespace {
@@ -12,63 +10,10 @@ namespace {
 // On a GPU, the blocks that are resident when an assertion fails go on to report their own.
 constexpr u64 kBlocksAfterAssertion = 128;
 
-// One thread's call of a builtin.
-class Call {
- public:
-  Call(const Op& op, Warp& warp, int lane)
-      : op_(op), site_(*static_cast<const CallSite*>(op.data)), warp_(warp), lane_(lane) {}
-
-  u64 argument(std::size_t index) const {
-    u64 value = 0;
-    if (index >= site_.arguments.size()) return value;
-    const Range place = site_.arguments[index];
-    std::memcpy(&value, local(place), std::min<std::size_t>(place.bytes, sizeof value));
-    return value;
-  }
-
-  void give(u64 value) const {
-    for (const Range place : site_.results) {
-      std::memcpy(local(place), &value, std::min<std::size_t>(place.bytes, sizeof value));
-    }
-  }
-
-  template <class T>
-  T read(u64 address) const {
-    const Access access{Access::Kind::Load, Space::Generic, sizeof(T)};
-    if (!window_.holds(address, sizeof(T)))
-      window_ = find_window(op_, warp_, lane_, access, address);
-    T value;
-    std::memcpy(&value, window_.host_of(address, lane_), sizeof value);
-    return value;
-  }
-
-  void report_format(std::string_view what) const {
-    warp_.block().grid().warn_once(
-        op_, [&] { return finding_at(op_, warp_, lane_, "bad_format", what); });
-  }
-
-  std::string read_string(u64 address, std::size_t most = std::string::npos) const {
-    std::string text;
-    while (text.size() < most && read<char>(address) != '\0') text += read<char>(address++);
-    return text;
-  }
-
- private:
-  std::byte* local(Range place) const {
-    return warp_.local(lane_) + warp_.frame().local_base + place.offset;
-  }
-
-  const Op& op_;
-  const CallSite& site_;
-  Warp& warp_;
-  int lane_;
-  mutable Window window_;
-};
-
 // printf's arguments lie one after another in memory, each aligned to its size.
 class Formatter {
  public:
-  Formatter(const Call& call, std::string& output)
+  Formatter(const BuiltinCall& call, std::string& output)
       : call_(call), output_(output), next_(call.argument(1)) {}
 
   // Returns the number of arguments, as the device's printf does.
@@ -101,7 +46,8 @@ class Formatter {
   template <class T>
   T take() {
     if (count_ == kMostArguments) {
-      call_.report_format(
+      call_.report(
+          "bad_format",
           "gives printf more than 32 arguments, and a GPU prints garbage for the rest. Split the "
           "call in two.");
       return {};
@@ -121,10 +67,10 @@ class Formatter {
 
   void convert(std::string specification) {
     if (const char* replacement = replacement_for(specification)) {
-      call_.report_format(
-          fmt::format("calls printf with {}, which the device's printf lacks. A GPU "
-                      "prints garbage for it and for all that follows. {}.",
-                      specification, replacement));
+      call_.report("bad_format",
+                   fmt::format("calls printf with {}, which the device's printf lacks. A GPU "
+                               "prints garbage for it and for all that follows. {}.",
+                               specification, replacement));
       output_ += specification;
       garbled_ = true;
       return;
@@ -159,7 +105,7 @@ class Formatter {
     }
   }
 
-  const Call& call_;
+  const BuiltinCall& call_;
   std::string& output_;
   u64 next_;
   int count_ = 0;
@@ -169,7 +115,7 @@ class Formatter {
 void device_printf(const Op& op, Warp& warp, Mask lanes) {
   std::string output;
   for (const int lane : Lanes{lanes}) {
-    const Call call(op, warp, lane);
+    const BuiltinCall call(op, warp, lane);
     const u64 format = call.argument(0);
     call.give(format == 0 ? -1 : Formatter(call, output).format(call.read_string(format)));
   }
@@ -180,7 +126,7 @@ void device_assert(const Op& op, Warp& warp, Mask lanes) {
   Block& block = warp.block();
   std::string output;
   for (const int lane : Lanes{lanes}) {
-    const Call call(op, warp, lane);
+    const BuiltinCall call(op, warp, lane);
     const std::string condition = call.read_string(call.argument(0));
     output += fmt::format("{}:{}: {}: block: [{}], thread: [{}] Assertion `{}` failed.\n",
                           call.read_string(call.argument(1)), call.argument(2),
@@ -197,14 +143,14 @@ void device_assert(const Op& op, Warp& warp, Mask lanes) {
 
 void device_malloc(const Op& op, Warp& warp, Mask lanes) {
   for (const int lane : Lanes{lanes}) {
-    const Call call(op, warp, lane);
+    const BuiltinCall call(op, warp, lane);
     call.give(warp.block().grid().machine().heap.allocate(call.argument(0)));
   }
 }
 
 void device_free(const Op& op, Warp& warp, Mask lanes) {
   for (const int lane : Lanes{lanes}) {
-    const u64 address = Call(op, warp, lane).argument(0);
+    const u64 address = BuiltinCall(op, warp, lane).argument(0);
     if (address == 0 || warp.block().grid().machine().heap.release(address)) continue;
     throw Fault{cudaErrorLaunchFailure,
                 finding_at(op, warp, lane, "use_after_free",
@@ -225,7 +171,7 @@ Builtin find_builtin(std::string_view name) {
   for (const auto& [known, builtin] : kBuiltins) {
     if (known == name) return builtin;
   }
-  return nullptr;
+  return find_device_runtime_function(name);
 }
 
 bool is_device_runtime(std::string_view name) {

@@ -11,4 +11,7 @@ Builtin find_builtin(std::string_view name);
 // Whether the function is part of the CUDA runtime that kernels can call.
 bool is_device_runtime(std::string_view name);
 
+// One of those, or null if the CPU device lacks it.
+Builtin find_device_runtime_function(std::string_view name);
+
 }  // namespace stages::cpu

@@ -12,8 +12,6 @@
 namespace stages::cpu {
 namespace {
 
-const Op* run_collective(const Op& op, Warp& warp, Mask lanes) { return warp.meet(op, lanes); }
-
 const Op* run_barrier(const Op& op, Warp& warp, Mask lanes) {
   warp.wait(op, lanes, Path::State::AtBarrier);
   return &op + 1;
@@ -187,6 +185,8 @@ Handler take_reduction(Mnemonic& mnemonic) {
 }
 
 }  // namespace
+
+const Op* run_collective(const Op& op, Warp& warp, Mask lanes) { return warp.meet(op, lanes); }
 
 void decode_barrier(Builder& builder) {
   Mnemonic& mnemonic = builder.mnemonic;

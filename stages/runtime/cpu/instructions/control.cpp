@@ -12,17 +12,11 @@ using Kind = ptx::Operand::Kind;
 
 // The features that the refused instructions belong to, by how their mnemonics start.
 constexpr std::pair<std::string_view, std::string_view> kFeatures[] = {
-    {"mma", "tensor cores"},
-    {"wmma", "tensor cores"},
-    {"wgmma", "tensor cores"},
-    {"tcgen05", "tensor cores"},
-    {"ldmatrix", "tensor cores"},
-    {"stmatrix", "tensor cores"},
-    {"movmatrix", "tensor cores"},
+    {"mma.sp", "sparse matrices on tensor cores"},
+    {"wgmma", "Hopper's matrix products for four warps"},
+    {"tcgen05", "Blackwell's tensor memory"},
     {"cp.async.bulk.tensor", "tensor maps"},
-    {"suld", "surfaces"},
-    {"sust", "surfaces"},
-    {"sured", "surfaces"},
+    {"sured", "reductions on surfaces"},
     {"tex.cube", "cubemap textures"},
     {"tex.level", "mipmaps"},
     {"tex.grad", "mipmaps"},
@@ -44,7 +38,8 @@ void call(const Op& op, Warp& warp, Mask lanes, const Routine& callee) {
   } else if (callee.builtin != nullptr) {
     callee.builtin(op, warp, lanes);
   } else if (is_device_runtime(callee.name)) {
-    refuse(fmt::format("dynamic parallelism ({})", callee.name), finding_at(op, warp));
+    refuse(fmt::format("this call of the runtime in a kernel ({})", callee.name),
+           finding_at(op, warp));
   } else {
     refuse(fmt::format("calling {}, for which there is no PTX", demangled(callee.name)),
            finding_at(op, warp));
@@ -85,9 +80,15 @@ const Op* run_exit(const Op& op, Warp& warp, Mask lanes) {
 
 const Op* run_trap(const Op& op, Warp& warp, Mask lanes) {
   Finding finding = finding_at(op, warp, *Lanes{lanes}, "trap", "stops the kernel with a trap.");
-  const HostStack& launcher = warp.block().grid().launch().command.caller;
-  if (op.instruction->location < 0 && !warp.frame().routine->unit->module.files.empty() &&
-      launcher.size() > 1) {
+  const Launch& launch = warp.block().grid().launch();
+  const HostStack& launcher = launch.command.caller;
+  if (!launch.cooperative &&
+      std::ranges::contains(launch.program.uniforms, Uniform::Kind::WorkspaceLow, &Uniform::kind)) {
+    finding.message +=
+        " The kernel synchronises its whole grid, which <<<...>>> does not allow. Launch it with "
+        "cudaLaunchCooperativeKernel.";
+  } else if (op.instruction->location < 0 && !warp.frame().routine->unit->module.files.empty() &&
+             launcher.size() > 1) {
     finding.message +=
         " The compiler put it in the place of code whose behaviour is undefined, such as a write "
         "to "

@@ -20,6 +20,7 @@ struct Modes {
   std::vector<std::string_view> limits;  // sat, relu, satfinite
 
   static Modes take(Mnemonic& mnemonic);
+  int host_rounding() const;  // FE_TONEAREST and the like
   Slot before(Builder& builder, Slot operand, Type type) const;
   Slot compute(Builder& builder, std::string_view name, const Slots& sources) const;
   Slot after(Builder& builder, Slot result, Type type) const;
@@ -47,11 +48,15 @@ struct Address {
   static Address in(Space space, Builder& builder, const ptx::Operand& operand);
   Op& emit(Builder& builder, Handler run, Access::Kind kind, u32 bytes, const Slots& results,
            Slots sources) const;
+  // These access a vector. A guard other than the instruction's own comes from
+  // Builder::guard_where.
+  Slots load(Builder& builder, Type type, std::size_t count, Slot guard = kAlwaysTrue) const;
+  void store(Builder& builder, Type type, const Slots& values, Slot guard = kAlwaysTrue) const;
 };
 bool take_memory_order(Mnemonic& mnemonic);  // true if the access is meant to see other threads
 u32 take_vector_size(Mnemonic& mnemonic);
 
-// loads.cpp, atomics.cpp, async_copies.cpp, textures.cpp
+// loads.cpp, atomics.cpp, async_copies.cpp, textures.cpp, surfaces.cpp
 void decode_ld(Builder& builder);
 void decode_st(Builder& builder);
 void decode_atomic(Builder& builder);
@@ -59,8 +64,17 @@ void decode_fence(Builder& builder);
 void decode_cp(Builder& builder);
 void decode_mbarrier(Builder& builder);
 void decode_tex(Builder& builder);
+void decode_surface_access(Builder& builder);
+
+// matrix_products.cpp, matrix_moves.cpp
+void decode_mma(Builder& builder);
+void decode_wmma(Builder& builder);
+void decode_ldmatrix(Builder& builder);
+void decode_stmatrix(Builder& builder);
+void decode_movmatrix(Builder& builder);
 
 // collectives.cpp
+const Op* run_collective(const Op& op, Warp& warp, Mask lanes);
 void decode_barrier(Builder& builder);
 void decode_shfl(Builder& builder);
 void decode_vote(Builder& builder);

@@ -204,6 +204,12 @@ Handler storer(Type type) {
   return bytes_of(type) == 4 ? store<u32> : store<u64>;
 }
 
+void restrict_to(Op& op, Slot guard) {
+  if (guard == kAlwaysTrue) return;
+  op.guard = guard;
+  op.guard_flip = 0;
+}
+
 // The registers that an ld or st names, and the type of each.
 std::pair<std::vector<ptx::Operand>, Type> take_elements(Builder& builder, std::size_t operand) {
   const u32 count = take_vector_size(builder.mnemonic);
@@ -233,15 +239,26 @@ bool load_as_uniforms(Builder& builder, std::span<const ptx::Operand> elements, 
 
 }  // namespace
 
+Slots Address::load(Builder& builder, Type type, std::size_t count, Slot guard) const {
+  const Slots values = builder.temporaries(type, count);
+  Op& op = emit(builder, loader(type), Access::Kind::Load, count * bytes_of(type), values, {});
+  speed_up<false>(op, type);
+  restrict_to(op, guard);
+  return values;
+}
+
+void Address::store(Builder& builder, Type type, const Slots& values, Slot guard) const {
+  Op& op =
+      emit(builder, storer(type), Access::Kind::Store, values.size() * bytes_of(type), {}, values);
+  speed_up<true>(op, type);
+  restrict_to(op, guard);
+}
+
 void decode_ld(Builder& builder) {
   const auto [elements, type] = take_elements(builder, 0);
   if (load_as_uniforms(builder, elements, type)) return;
-  const Address address = Address::take(builder, builder.operand(1));
-  Slots values(elements.size());
-  for (Slot& value : values) value = builder.temporary(type);
-  speed_up<false>(address.emit(builder, loader(type), Access::Kind::Load,
-                               values.size() * bytes_of(type), values, {}),
-                  type);
+  const Slots values =
+      Address::take(builder, builder.operand(1)).load(builder, type, elements.size());
   for (std::size_t i = 0; i < values.size(); ++i) builder.assign(elements[i], type, values[i]);
 }
 
@@ -250,9 +267,7 @@ void decode_st(Builder& builder) {
   const Address address = Address::take(builder, builder.operand(0));
   Slots values;
   for (const ptx::Operand& element : elements) values.push_back(builder.source(element, type));
-  speed_up<true>(address.emit(builder, storer(type), Access::Kind::Store,
-                              values.size() * bytes_of(type), {}, values),
-                 type);
+  address.store(builder, type, values);
 }
 
 }  // namespace stages::cpu

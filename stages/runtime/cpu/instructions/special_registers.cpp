@@ -1,11 +1,11 @@
 #include <chrono>
 
+#include "stages/runtime/cpu/engine/block.hpp"
 #include "stages/runtime/cpu/engine/warp.hpp"
 #include "stages/runtime/cpu/instructions/decoders.hpp"
 
 namespace stages::cpu {
 namespace {
-
 
 // Every launch is one whose clusters are single blocks.
 constexpr std::pair<std::string_view, Uniform::Kind> kUniforms[] = {
@@ -14,16 +14,19 @@ constexpr std::pair<std::string_view, Uniform::Kind> kUniforms[] = {
     {"%nctaid", Uniform::Kind::GridSize},
     {"%clusterid", Uniform::Kind::BlockIndex},
     {"%nclusterid", Uniform::Kind::GridSize},
-    {"%smid", Uniform::Kind::Worker},
-    {"%nsmid", Uniform::Kind::Workers},
+    {"%smid", Uniform::Kind::Multiprocessor},
+    {"%nsmid", Uniform::Kind::Multiprocessors},
+    {"%envreg1", Uniform::Kind::WorkspaceHigh},
+    {"%envreg2", Uniform::Kind::WorkspaceLow},
     {"%gridid", Uniform::Kind::LaunchNumber},
     {"%dynamic_smem_size", Uniform::Kind::DynamicSharedBytes},
     {"%total_smem_size", Uniform::Kind::TotalSharedBytes}};
 
-constexpr std::pair<std::string_view, u32> kConstants[] = {
-    {"%nwarpid", 64},        {"%cluster_ctaid", 0},    {"%cluster_nctaid", 1},
-    {"%cluster_ctarank", 0}, {"%cluster_nctarank", 1}, {"%envreg1", 0},
-    {"%envreg2", 0}};
+constexpr std::pair<std::string_view, u32> kConstants[] = {{"%nwarpid", 64},
+                                                           {"%cluster_ctaid", 0},
+                                                           {"%cluster_nctaid", 1},
+                                                           {"%cluster_ctarank", 0},
+                                                           {"%cluster_nctarank", 1}};
 
 constexpr std::pair<std::string_view, u32> kReservedSharedOffsets[] = {
     {"%reserved_smem_offset_begin", 0},
@@ -45,10 +48,13 @@ constexpr std::pair<std::string_view, u32> kTimers[] = {
     {"%clock", 0},       {"%clock64", 0},        {"%clock_hi", 32},
     {"%globaltimer", 0}, {"%globaltimer_lo", 0}, {"%globaltimer_hi", 32}};
 
-// The device's clock runs at 1 GHz, so a cycle is a nanosecond.
+// The clock runs as fast as the card's.
+template <bool in_cycles>
 const Op* run_timer(const Op& op, Warp& warp, Mask lanes) {
-  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
-  for (const int lane : Lanes{lanes}) warp.at<u64>(op.slots[0])[lane] = now.count() >> op.immediate;
+  u64 now = std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  const u64 mhz = warp.block().grid().machine().card.load()->boost_mhz;
+  if (in_cycles) now = now / 1000 * mhz + now % 1000 * mhz / 1000;
+  for (const int lane : Lanes{lanes}) warp.at<u64>(op.slots[0])[lane] = now >> op.immediate;
   return &op + 1;
 }
 
@@ -91,7 +97,10 @@ std::pair<Slot, Width> read_special_register(Builder& builder, std::string_view 
   }
   if (const u32* shift = look_up(kTimers, name)) {
     const Slot time = builder.temporary(Type::u64);
-    builder.emit_step("timer", run_timer, {time}, {}).immediate = *shift;
+    builder
+        .emit_step("timer", name.starts_with("%clock") ? run_timer<true> : run_timer<false>, {time},
+                   {})
+        .immediate = *shift;
     return {time, Width::Wide};
   }
   if (name == "%is_explicit_cluster") return {builder.constant(0, Type::pred), Width::Predicate};

@@ -22,7 +22,7 @@ struct Bound {
 Bound bind(const Op& op, Warp& warp, int lane, u64 handle) {
   const Machine& machine = warp.block().grid().machine();
   const Textures* const textures = warp.block().grid().launch().textures.get();
-  if (textures == nullptr || !textures->contains(handle)) {
+  if (textures == nullptr || !textures->contains(handle) || textures->at(handle).is_surface) {
     throw Fault{cudaErrorIllegalAddress,
                 finding_at(op, warp, lane, "invalid_texture",
                            "reads a texture object that was never created, or was destroyed. "
@@ -111,8 +111,7 @@ void decode_tex(Builder& builder) {
   for (std::size_t i = 0; i < count; ++i) {
     sources.push_back(builder.source(coordinates[i], coordinate_type));
   }
-  Slots values(4);
-  for (Slot& value : values) value = builder.temporary(type);
+  const Slots values = builder.temporaries(type, 4);
   Op& op = builder.emit(run_tex, values, sources);
   op.immediate = std::bit_cast<s64>(geometry);
   op.access.kind = Access::Kind::Texture;

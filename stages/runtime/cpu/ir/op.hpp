@@ -97,10 +97,11 @@ struct alignas(64) Op {
 
   Role role = Role::Compute;
   bool is_syncthreads = false;  // barrier 0, for the whole block, with nothing to reduce
+  u16 matrix_flops = 0;         // for each lane, of a product on the tensor cores
   u32 number = 0;               // among the ops of all routines of the program
   Handler inner = nullptr;      // what `run` falls back on, or finishes with
   Handler wrapped = nullptr;    // what `run` was before a pass put another handler around it
-  const void* data = nullptr;   // a CallSite, or a row of a table
+  const void* data = nullptr;   // a CallSite, a row of a table, or one of Routine::details
   std::string_view name;        // "add.s32": the form, or else the instruction's mnemonic
   const Form* form = nullptr;   // for an op that works lane by lane
   // These two are null for the jumps and returns that the layout adds.

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <memory>
 #include "stages/formats/ptx/module.hpp"
 #include "stages/runtime/cpu/ir/control_flow.hpp"
 #include "stages/runtime/cpu/ir/op.hpp"
@@ -62,6 +63,7 @@ struct Routine {
   std::vector<BasicBlock> blocks;  // the control-flow graph of `ops`
   std::vector<Register> registers;
   std::deque<CallSite> calls;
+  std::vector<std::shared_ptr<const void>> details;  // of ops that need more than their fields
   u32 register_bytes = 0;
   u32 local_bytes = 0;
   u32 stack_bytes = 0;  // of a call's frame on a GPU: what ptxas reported, or else an estimate
@@ -81,8 +83,10 @@ struct Uniform {
     DynamicSharedAddress,
     DynamicSharedBytes,
     TotalSharedBytes,
-    Worker,
-    Workers,
+    Multiprocessor,
+    Multiprocessors,
+    WorkspaceHigh,  // the halves of the address of a cooperative launch's barrier
+    WorkspaceLow,
     LaunchNumber,
   };
   Kind kind;

@@ -32,14 +32,15 @@ Settings read_settings() {
   std::string line;
   std::getline(std::ifstream(found.journal), line);
   const protocol::Record record = protocol::parse_records(line + '\n').at(0);
-  if (record[0] != "settings" || record.size() < 5) return found;
+  if (record[0] != "settings" || record.size() < 6) return found;
   found.options.seed = std::strtoull(record[1].c_str(), nullptr, 10);
   found.options.checking = record[2] == "full"       ? Checking::Full
                            : record[2] == "budgeted" ? Checking::Budgeted
                                                      : Checking::Off;
   found.options.trace = record[3] == "trace";
   found.watched_launches = std::strtoull(record[4].c_str(), nullptr, 10);
-  found.watched_kernels.assign(record.begin() + 5, record.end());
+  found.options.card = card_named(record[5]);
+  found.watched_kernels.assign(record.begin() + 6, record.end());
   return found;
 }
 

@@ -67,7 +67,12 @@ std::string Allocation::description() const {
   return fmt::format("the {}-byte allocation at {:#x}", bytes, address);
 }
 
-u64 AddressSpace::capacity() {
+u64 AddressSpace::capacity() const {
+  return options_.card == nullptr ? host_bytes()
+                                  : std::min(host_bytes(), u64(options_.card->memory_gib) << 30);
+}
+
+u64 AddressSpace::host_bytes() {
   static const u64 bytes = static_cast<u64>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   return bytes;
 }

@@ -20,6 +20,10 @@ namespace stages::cpu {
 inline constexpr u64 kSharedWindow = 0x1F00'0000'0000;
 inline constexpr u64 kLocalWindow = 0x1F01'0000'0000;
 inline constexpr u64 kParameterWindow = 0x1F02'0000'0000;
+// Two areas within that window: the barrier of a cooperative launch, and the buffers that the
+// device's own runtime hands to a kernel.
+inline constexpr u64 kGridWorkspace = kParameterWindow + 0x1000'0000;
+inline constexpr u64 kDeviceRuntimeBuffers = kParameterWindow + 0x2000'0000;
 inline constexpr u64 kFunctionWindow = 0x1F03'0000'0000;
 inline constexpr u64 kDeviceAddressesBegin = 0x2000'0000'0000;
 inline constexpr u64 kDeviceAddressesEnd = 0x4000'0000'0000;
@@ -95,7 +99,8 @@ class AddressSpace {
   u64 epoch() const { return epoch_; }
   void start_epoch() { ++epoch_; }
 
-  static u64 capacity();
+  static u64 host_bytes();
+  u64 capacity() const;  // the same, or what the chosen card has if that is less
   u64 used() const;
 
  private:

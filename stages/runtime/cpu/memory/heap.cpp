@@ -22,7 +22,7 @@ void Heap::prepare(AddressSpace& memory) {
   if (prepared_) return;
   prepared_ = true;
   // A GPU also accepts a limit beyond its memory, and gives what it has.
-  const u64 bytes = std::min(limit, (AddressSpace::capacity() - memory.used()) / 2);
+  const u64 bytes = std::min(limit, (memory.capacity() - memory.used()) / 2);
   if (const Allocation* whole = memory.allocate(Memory::Heap, bytes)) free_[whole->address] = bytes;
 }
 

@@ -11,6 +11,8 @@
 
 namespace stages::cpu {
 
+class DeviceRuntime;
+
 // What outlives a launch.
 struct Machine {
   Machine(const Options& chosen, Sink& findings) : options(chosen), sink(findings) {}
@@ -20,7 +22,9 @@ struct Machine {
   AddressSpace memory{options, sink};
   Heap heap{options};
   PrintBuffer output{sink};
-  std::atomic<u32> stack_limit = 1024;  // cudaLimitStackSize
+  std::atomic<u32> stack_limit = 1024;           // cudaLimitStackSize
+  std::atomic<const Card*> card = &card_for(0);  // gives %smid and %clock their ranges
+  DeviceRuntime* device_runtime = nullptr;       // for kernels that launch kernels
 };
 
 }  // namespace stages::cpu

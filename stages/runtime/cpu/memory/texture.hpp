@@ -11,11 +11,13 @@ namespace stages::cpu {
 
 using Texel = std::array<u32, 4>;  // integers, or the bits of floats
 
-// A texture object: memory, its shape, and how it is sampled.
+// A texture object: memory, its shape, and how it is sampled. A surface object is one that is not
+// sampled.
 struct Texture {
   cudaResourceDesc resource{};
   cudaTextureDesc sampling{};
   cudaChannelFormatDesc format{};
+  bool is_surface = false;
   u64 address = 0;
   u64 pitch = 0;
   std::array<int, 3> size{1, 1, 1};  // in texels; the last is the depth or the number of layers

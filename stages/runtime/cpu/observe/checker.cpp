@@ -86,6 +86,11 @@ void Checker::inspect(u32 site, const Op& op, const Warp& warp, Mask lanes) {
     return global_.races().fence();
   }
 
+  if (info.strong && warp.block().grid().launch().cooperative &&
+      address_of(op, warp, *Lanes{lanes}) - kGridWorkspace < sizeof(u64)) {
+    if (info.writes) global_.races().arrive_at_grid_barrier();
+    return;
+  }
   if (info.writes) barriers_.stored(op, warp, lanes);
   if (op.access.space == Space::Shared) {
     shared_.access(site, warp, lanes, warp.at<u32>(op.source(0)), static_cast<u32>(op.immediate));

@@ -50,6 +50,7 @@ std::shared_ptr<LaunchRecord> CommandLog::start(const Launch& launch, const Site
   if (record->blocks < launch.block_count())
     machine_.sink.not_covered(
         fmt::format("races after the first {} blocks of a launch", record->blocks));
+  if (launch.cooperative) record->arrivals = decltype(record->arrivals)(record->blocks);
   if (sites.has_fence) record->published = std::vector<std::atomic<u16>>(record->blocks);
 
   const std::scoped_lock lock(mutex_);
@@ -82,8 +83,8 @@ bool CommandLog::provide_cells(const Allocation& allocation, u64 generation) {
   // Within its budget, a plain run touches few of the cells.
   if (!shadow.has_cells() && whole) {
     // The host usually has a copy of what the device holds.
-    const u64 spare =
-        AddressSpace::capacity() - std::min(AddressSpace::capacity(), 2 * machine_.memory.used());
+    const u64 spare = AddressSpace::host_bytes() -
+                      std::min(AddressSpace::host_bytes(), 2 * machine_.memory.used());
     const u64 bytes = 2 * shadow.words() * sizeof(u64);
     if (*cell_bytes_ + bytes >
         (options.check_memory != 0 ? options.check_memory : spare / 10 * 9)) {

@@ -25,6 +25,9 @@ struct LaunchRecord {
   u32 oldest_rival = 0;  // every launch with serials below this one is ordered before it
   // For each block of a kernel with fences: the time before which it has published its accesses.
   std::vector<std::atomic<u16>> published;
+  // For each block of a cooperative launch: when it came to the grid's last two barriers. No block
+  // is more than one barrier ahead of another.
+  std::vector<std::array<std::atomic<u16>, 2>> arrivals;
   std::atomic<bool> partly_checked = false;
 
   bool holds(Visit visit) const { return visit.serial - first_serial < blocks; }

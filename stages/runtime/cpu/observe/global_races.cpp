@@ -35,7 +35,7 @@ bool may_meet(const Site& one, const Site& other) {
 void GlobalRaces::start_block(u64 index) {
   serial_ = index < launch_->blocks ? launch_->first_serial + static_cast<u32>(index) : 0;
   block_start_ = order_.now();
-  fence_time_ = 0;
+  fence_time_ = grid_barriers_ = 0;
   has_acquired_ = false;
   pending_stores_.clear();
 }
@@ -46,7 +46,20 @@ void GlobalRaces::after_strong_access(const Site& site) {
     launch_->published[serial_ - launch_->first_serial] = static_cast<u16>(fence_time_);
 }
 
+void GlobalRaces::arrive_at_grid_barrier() {
+  if (serial_ == 0) return;
+  launch_->arrivals[serial_ - launch_->first_serial][++grid_barriers_ % 2] =
+      static_cast<u16>(time());
+}
+
+bool GlobalRaces::before_grid_barrier(Visit before) const {
+  if (grid_barriers_ == 0) return false;
+  const u32 arrival = launch_->arrivals[before.serial - launch_->first_serial][grid_barriers_ % 2];
+  return before.time < arrival || arrival == Visit::kLateTime || launch_->partly_checked;
+}
+
 bool GlobalRaces::is_ordered(Visit before, Visit now) const {
+  if (before_grid_barrier(before)) return true;
   if (before.serial == now.serial) {
     return before.time == Visit::kLateTime ||
            order_.precedes(before.thread, block_start_ + before.time, now.thread);
@@ -58,6 +71,7 @@ bool GlobalRaces::is_ordered(Visit before, Visit now) const {
 
 // Those readers have no names, so this says no only where no order at all can reach them.
 bool GlobalRaces::other_readers_are_ordered(Visit readers) const {
+  if (before_grid_barrier(readers)) return true;
   if (readers.others == Visit::kInGrid || readers.serial != serial_)
     return has_acquired_ && sites_.has_fence;
   const Order::Time time = block_start_ + readers.time;
@@ -68,7 +82,8 @@ bool GlobalRaces::other_readers_are_ordered(Visit readers) const {
 }
 
 Visit GlobalRaces::with_reader(Visit readers, Visit now) const {
-  if (!launch_->holds(readers) || (readers.bytes & now.bytes) == 0) return now;
+  if (!launch_->holds(readers) || (readers.bytes & now.bytes) == 0 || before_grid_barrier(readers))
+    return now;
   // A reader from another block is the likelier one to race with this block's next write.
   if (readers.serial != now.serial) {
     if (is_ordered(readers, now)) return now;

@@ -32,6 +32,7 @@ class GlobalRaces {
   // its next atomic or volatile write, and are seen by every block that has made such a read.
   void fence() { fence_time_ = time(); }
   void after_strong_access(const Site& site);
+  void arrive_at_grid_barrier();
 
  private:
   // One lane's access to one word.
@@ -45,6 +46,7 @@ class GlobalRaces {
   };
 
   u32 time() const { return std::min(order_.now() - block_start_, Visit::kLateTime); }
+  bool before_grid_barrier(Visit before) const;
   bool is_ordered(Visit before, Visit now) const;
   bool other_readers_are_ordered(Visit readers) const;
   Visit with_reader(Visit readers, Visit now) const;
@@ -64,6 +66,7 @@ class GlobalRaces {
   u32 serial_ = 0;                                      // 0 for a block that has none
   Order::Time block_start_ = 0;
   u32 fence_time_ = 0;
+  u32 grid_barriers_ = 0;  // that the block has come to
   bool has_acquired_ = false;
   std::vector<std::pair<u64*, Visit>> pending_stores_;
   std::unordered_set<u64> reported_;  // pairs of sites

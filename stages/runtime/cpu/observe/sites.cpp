@@ -36,6 +36,10 @@ void classify(const Op& op, Site& site) {
   const ptx::Instruction& instruction = *op.instruction;
   const std::string& mnemonic = instruction.mnemonic;
   if (op.counted) count_flops(op, site);
+  if (op.matrix_flops > 0) {
+    site.flops = op.matrix_flops;
+    site.flops_counter = "flops_tensor";
+  }
   if (op.role == Role::Fence) site.role = Site::Role::Fence;
   if (op.role == Role::AsyncCopy && op.source_count() == 4) site.role = Site::Role::Copy;
   if (op.role == Role::AsyncCopy && op.slots.size() == 0) site.role = Site::Role::CopyOrder;

@@ -31,7 +31,7 @@ struct Site {
   bool counts = false;    // an atomic that adds. A plain read before the others is a usual idiom
   u32 global_number = 0;  // into Sites::of_global_memory; 0 for a site that is not there
   std::span<const Op> routine;
-  u8 flops = 0;  // for each lane
+  u16 flops = 0;  // for each lane
   std::string_view flops_counter;
   u32 line = 0;       // into Sites::lines
   Range local_array;  // within its frame: the array that a local access aims at, if that is known

@@ -16,6 +16,14 @@ std::size_t slots_for(const Work& work, int workers) {
 Running::Running(Ticket ready, int workers, u64 now)
     : node(std::move(ready)), slots(slots_for(node->work, workers)), waiting_since(now) {}
 
+void Running::descend(int workers, u64 now) {
+  node->work = std::move(descendants.back());
+  descendants.pop_back();
+  Running next(node, workers, now);
+  next.descendants = std::move(descendants);
+  *this = std::move(next);
+}
+
 bool Running::has(Slot state) const { return std::ranges::contains(slots, state); }
 
 std::optional<int> Running::free_slot() const {

@@ -18,6 +18,9 @@ struct Running {
 
   Running(Ticket ready, int workers, u64 now);
 
+  // Makes the command go on with the next of its descendants.
+  void descend(int workers, u64 now);
+
   bool is_launch() const { return std::holds_alternative<KernelLaunch>(node->work); }
   bool has(Slot state) const;
   // The slot on which a thread can take a turn now, if there is one.
@@ -27,8 +30,10 @@ struct Running {
   Ticket node;
   std::vector<Slot> slots;
   std::unique_ptr<Grid> grid;  // once a launch has started
-  u64 first_turn = 0;          // 0 until then
-  u64 waiting_since;           // both count the scheduler's turns
+  std::vector<Work>
+      descendants;     // that kernels have launched as part of the command; the next is last
+  u64 first_turn = 0;  // 0 until then
+  u64 waiting_since;   // both count the scheduler's turns
   int last_slot = -1;
 };
 

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <utility>
 
+#include <ranges>
 #include "stages/runtime/cpu/scheduler/scheduler.hpp"
 
 namespace stages::cpu {
@@ -39,7 +40,8 @@ Launch launch_of(Node& node) {
           .command = node.command,
           .shape = launch.shape,
           .watched = launch.watched,
-          .textures = launch.textures};
+          .textures = launch.textures,
+          .cooperative = launch.cooperative};
 }
 
 }  // namespace
@@ -139,6 +141,9 @@ Progress Scheduler::perform_turn(Running& running, int slot, Lock& lock) {
       wake_a_worker();
     }
     if (running.grid) progress = running.grid->step(slot);
+    if (const auto* call = std::get_if<LibraryCall>(&node.work)) {
+      if (const cudaError_t error = perform(*call, node.command, device_)) cancel(error);
+    }
   } catch (const Unsupported& refusal) {
     if (hooks_.unsupported) hooks_.unsupported(refusal.finding);
     cancel(cudaErrorNotSupported);
@@ -167,10 +172,15 @@ void Scheduler::end(std::list<Running>::iterator running, Lock& lock) {
   const bool performed = grid || fault_ == cudaSuccess;
   if (grid && grid->error() != cudaSuccess) stop_launches(grid->error());
   lock.unlock();
+  for (Child& child :
+       (grid ? grid->children().take_all() : std::vector<Child>()) | std::views::reverse)
+    running->descendants.push_back(work_of(std::move(child), grid->launch().textures));
   grid.reset();
   node->ended = Clock::now();
   if (performed && hooks_.performed) hooks_.performed(*node);
   lock.lock();
+  if (!running->descendants.empty() && fault_ == cudaSuccess)
+    return running->descend(workers_, turns_);
   running_.erase(running);
   free_retired_memory();
   finish(*node);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include "stages/runtime/cpu/base/floats.hpp"
 
 namespace stages::cpu {
 namespace {
@@ -45,8 +46,34 @@ void perform(const Memset& memset, const Command& command, Device& device) {
   if (to == nullptr) return;
   for_each_row(memset.size, [&](u64 y, u64 z) {
     device.note_fill(command, memset.to.row(y, z), memset.size.width);
-    std::memset(to + (memset.to.row(y, z) - memset.to.address), memset.value, memset.size.width);
+    std::byte* const row = to + (memset.to.row(y, z) - memset.to.address);
+    if (memset.value_bytes == 1)
+      return void(std::memset(row, static_cast<u8>(memset.value), memset.size.width));
+    for (u64 x = 0; x < memset.size.width; x += memset.value_bytes)
+      std::memcpy(row + x, &memset.value, memset.value_bytes);
   });
+}
+
+cudaError_t perform(const LibraryCall& call, const Command& command, Device& device) try {
+  const DefaultFloatingPoint floating_point;
+  CheckedMemory memory(command, device);
+  call.run(memory);
+  return cudaSuccess;
+} catch (const Fault& fault) {
+  device.machine().sink.report(fault.finding);
+  return fault.error;
+}
+
+Work work_of(Child child, std::shared_ptr<const Textures> textures) {
+  if (child.program == nullptr) return Copy{{child.to}, {child.from}, {child.bytes, 1, 1}};
+  return KernelLaunch{child.program,
+                      child.grid,
+                      child.block,
+                      child.dynamic_shared_bytes,
+                      std::move(child.arguments),
+                      std::move(textures),
+                      std::move(child.shape),
+                      child.watched};
 }
 
 }  // namespace stages::cpu

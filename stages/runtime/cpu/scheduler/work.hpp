@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "stages/runtime/cpu/device/device.hpp"
+#include "stages/runtime/cpu/scheduler/checked_memory.hpp"
 
 // The kinds of command. Each is a plain value that holds addresses and no pointer into an
 // allocation, so it can be copied and submitted again.
@@ -24,6 +25,8 @@ struct KernelLaunch {
   std::shared_ptr<const Textures> textures;  // as they were at the launch
   std::string shape;                         // its id in the journal
   bool watched = true;                       // false if --kernel or --launches leaves it out
+  bool cooperative = false;
+  const void* function = nullptr;  // by which the runtime API knows the kernel
 
   // Any of these may be a pointer.
   std::span<const u64> argument_words() const {
@@ -55,7 +58,8 @@ struct Copy {
 struct Memset {
   Corner to;
   cudaExtent size{};
-  u8 value = 0;
+  u32 value = 0;
+  u32 value_bytes = 1;
 };
 
 // cudaEventRecord and cudaStreamWaitEvent do no work. They only have edges and a time.
@@ -71,7 +75,14 @@ struct Free {
   u64 address = 0;
 };
 
-using Work = std::variant<KernelLaunch, Copy, Memset, EventMark, HostFunction, Free>;
+// A routine of cuBLAS, cuFFT or cuRAND. It reaches the program's memory only through `run`'s
+// parameter.
+struct LibraryCall {
+  std::function<void(CheckedMemory&)> run;
+  std::vector<u64> pointers;  // that it was given
+};
+
+using Work = std::variant<KernelLaunch, Copy, Memset, EventMark, HostFunction, Free, LibraryCall>;
 
 inline u64 address_of(const void* pointer) { return reinterpret_cast<u64>(pointer); }
 inline void* pointer_to(u64 address) {
@@ -89,5 +100,10 @@ void for_each_row(cudaExtent size, const auto& act) {
 // These run to their end in one call. A launch runs in steps (see scheduler.hpp).
 void perform(const Copy& copy, const Command& command, Device& device);
 void perform(const Memset& memset, const Command& command, Device& device);
+
+// Returns the sticky error that the call leaves, if any. Throws Unsupported.
+cudaError_t perform(const LibraryCall& call, const Command& command, Device& device);
+
+Work work_of(Child child, std::shared_ptr<const Textures> textures);
 
 }  // namespace stages::cpu

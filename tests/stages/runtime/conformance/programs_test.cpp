@@ -33,6 +33,10 @@ void expect_recorded_output(const std::string& program, Words arguments, bool ch
   if (program == "linked") {
     arguments.insert(arguments.end(), {suite_path("data/programs/linked_library.cu"), "-rdc=true"});
   }
+  if (program == "children") arguments.emplace_back("-rdc=true");
+  if (program.starts_with("blas")) arguments.insert(arguments.end(), {"-lcublas", "-lcublasLt"});
+  if (program == "fft") arguments.emplace_back("-lcufft");
+  if (program == "generators") arguments.emplace_back("-lcurand");
   const Workspace workspace;
   const Built built = run_on_cpu(workspace, arguments);
   ASSERT_EQ(built.status, 0) << errors_of(built) << built.out();
@@ -74,8 +78,9 @@ std::vector<Trial> trials() {
        "errors"});
   // These take long to compile, and a virtual architecture saves assembling them.
   add("compute_75", {"-arch=compute_75"}, {"mathematics", "random", "algorithms"});
-  add("compute_90", {"-arch=compute_90"}, {"groups"});
-  add("sm_90", {"-arch=sm_90"}, {"locks", "overlap", "limits"});
+  add("compute_90", {"-arch=compute_90"}, {"groups", "mma", "wmma"});
+  add("sm_90", {"-arch=sm_90"}, {"locks", "overlap", "limits", "cooperative", "children"});
+  add("h100", {"--gpu-model", "h100"}, {"card"});
   add("compute_120", {"-arch=compute_120"}, {"spaces"});
   add("sm_52", {"-arch=sm_52"}, {"warps"});
   add("debug", {"-G"}, {"spaces", "calls"});
@@ -83,7 +88,9 @@ std::vector<Trial> trials() {
   add("clang", {"--compiler", "clang"}, {"calls"});
   add("clang_optimised", {"--compiler", "clang", "-O2"}, {"warps"});
   if (const auto found = toolkits(); found.size() > 1) {
-    add("second_toolkit", {"--compiler", found[1]}, {"calls", "streams", "errors"});
+    add("second_toolkit", {"--compiler", found[1]},
+        {"calls", "streams", "errors", "graphs", "graph_errors", "surfaces", "blas", "blas_errors",
+         "blas_lt", "fft", "generators"});
   }
   return all;
 }
@@ -94,9 +101,10 @@ INSTANTIATE_TEST_SUITE_P(Conformance, Program, testing::ValuesIn(trials()),
 
 TEST_P(Program, PrintsWhatTheGpuPrinted) {
   const auto& [program, variant, flags] = GetParam();
-  // `errors` makes mistakes on purpose.
-  const bool checks = (variant == "default" && !one_of(program, {"errors", "linked"})) ||
-                      one_of(program, {"groups", "locks"});
+  // Some programs make mistakes on purpose.
+  const bool checks = (variant == "default" && !program.ends_with("errors") &&
+                       !one_of(program, {"linked", "surfaces"})) ||
+                      one_of(program, {"groups", "locks", "mma", "cooperative"});
   expect_recorded_output(program, flags, checks);
 }
 
