@@ -17,6 +17,8 @@ class Observer {
   virtual void step(const Op& /*op*/, const Warp& /*warp*/, Mask /*active*/, Mask /*lanes*/) {}
   // After a store that `step` announced.
   virtual void stored() {}
+  // A function of the runtime has given one thread a result at this generic address.
+  virtual void result_stored(const Warp& /*warp*/, int /*lane*/, u64 /*address*/, u32 /*bytes*/) {}
   // These lanes met in __syncwarp, a shuffle, a vote, a match or a reduction.
   virtual void lanes_met(const Op& /*op*/, const Warp& /*warp*/, Mask /*lanes*/) {}
   // These warps, one bit each, all arrived at a barrier. Those that wait there have not moved yet.

@@ -2,7 +2,6 @@
 
 #include <cstring>
 #include "stages/runtime/cpu/engine/block.hpp"
-#include "stages/runtime/cpu/memory/shadow.hpp"
 
 namespace stages::cpu {
 // One thread's call of a builtin.
@@ -47,9 +46,8 @@ class BuiltinCall {
     const Window window =
         find_window(op_, warp_, lane_, {Access::Kind::Store, Space::Generic, sizeof(T)}, address);
     std::memcpy(window.host_of(address, lane_), &value, sizeof value);
-    const Allocation* const known = grid().machine().memory.find(address);
-    if (known != nullptr && known->shadow && known->holds(address, sizeof value))
-      known->shadow->mark(address - known->address, sizeof value);
+    for (Observer* observer : warp_.block().observers())
+      observer->result_stored(warp_, lane_, address, sizeof value);
   }
 
   Grid& grid() const { return warp_.block().grid(); }

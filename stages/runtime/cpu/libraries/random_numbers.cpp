@@ -18,6 +18,7 @@ struct GeneratorState {
   std::unique_ptr<RandomStreams> streams;
   u64 settings = 0;  // that `streams` was made for
   u64 offsets = 0;
+  u64 start = 0;
 };
 
 struct Generator {
@@ -27,14 +28,19 @@ struct Generator {
   u64 seed = 0;
   u64 offset = 0;
   u64 settings = 1;  // counts the calls that set the seed or the offset
-  u64 offsets = 1;   // and those that set the offset; a new seed keeps the position
+  u64 offsets = 1;   // and those that set the offset
   std::shared_ptr<GeneratorState> state = std::make_shared<GeneratorState>();
 
   RandomStreams& current_streams() const {
     if (std::exchange(state->settings, settings) == settings) return *state->streams;
-    const u64 position =
-        std::exchange(state->offsets, offsets) == offsets ? state->streams->position : offset;
-    state->streams = is_philox ? philox_streams(seed, position) : xorwow_streams(seed, position);
+    // After a new seed, an H100 goes on from an offset that has grown by one for each turn of a
+    // stream.
+    const bool goes_on = std::exchange(state->offsets, offsets) == offsets;
+    state->start =
+        goes_on ? state->start + (state->streams->position - state->start) / (is_philox ? 4 : 1)
+                : offset;
+    state->streams =
+        is_philox ? philox_streams(seed, state->start) : xorwow_streams(seed, state->start);
     return *state->streams;
   }
 };

@@ -52,6 +52,15 @@ bool Checker::goes_on_after(u64 instructions) {
   return false;
 }
 
+void Checker::result_stored(const Warp& warp, int lane, u64 address, u32 bytes) {
+  if (in_window(address, kLocalWindow))
+    local_.mark_written(warp, lane, static_cast<u32>(address), bytes);
+  if (in_window(address, kSharedWindow)) shared_.mark_written(static_cast<u32>(address), bytes);
+  const Allocation* const found = memory_->find(address);
+  if (found != nullptr && found->holds(address, bytes) && found->shadow)
+    found->shadow->mark(address - found->address, bytes);
+}
+
 void Checker::lanes_met(const Op& op, const Warp& warp, Mask lanes) {
   // Lanes that run the op together may still name different masks, as the tiles of a warp do.
   const bool together = (lanes & ~warp.active()) == 0;

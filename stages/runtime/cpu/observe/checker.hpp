@@ -26,6 +26,7 @@ class Checker final : public Observer {
   }
   void stored() override { global_.races().stored(); }
   void lanes_met(const Op& op, const Warp& warp, Mask lanes) override;
+  void result_stored(const Warp& warp, int lane, u64 address, u32 bytes) override;
   void warps_met(const Block& block, Mask warps) override;
   void block_finished(const Block& /*block*/) override;
   bool goes_on_after(u64 instructions) override;

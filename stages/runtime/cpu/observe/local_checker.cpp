@@ -17,6 +17,17 @@ void LocalChecker::report(u32 site, const Finding& finding) {
   sites_.sink.report(finding);
 }
 
+std::vector<bool>& LocalChecker::written_by(const Warp& warp, int lane) {
+  const u32 thread = warp.index() * kWarpSize + lane;
+  if (written_.size() <= thread) written_.resize(thread + 1);
+  if (written_[thread].size() < warp.local_stride()) written_[thread].resize(warp.local_stride());
+  return written_[thread];
+}
+
+void LocalChecker::mark_written(const Warp& warp, int lane, u32 address, u32 bytes) {
+  std::fill_n(written_by(warp, lane).begin() + address, bytes, true);
+}
+
 void LocalChecker::access(u32 site, const Warp& warp, int lane, u32 address) {
   const Site& info = sites_[site];
   const Op& op = *info.op;
@@ -34,12 +45,8 @@ void LocalChecker::access(u32 site, const Warp& warp, int lane, u32 address) {
   }
   if (u64{address} + bytes > warp.local_stride()) return;  // the kernel is about to fail
 
-  const u32 thread = warp.index() * kWarpSize + lane;
-  if (written_.size() <= thread) written_.resize(thread + 1);
-  std::vector<bool>& written = written_[thread];
-  if (written.size() < address + bytes) written.resize(warp.local_stride());
-  const auto end = written.begin() + address + bytes;
-  if (info.writes) return std::fill(end - bytes, end, true);
+  if (info.writes) return mark_written(warp, lane, address, bytes);
+  const auto end = written_by(warp, lane).begin() + address + bytes;
   const s64 before = info.only_copied ? std::min<s64>(kLongestPadding, offset) : 0;
   if (size == 0 || info.in_library || info.may_be_speculative || reported_[site] ||
       std::find(end - bytes - before, end, true) != end)

@@ -14,8 +14,10 @@ class LocalChecker {
 
   void start_block();
   void access(u32 site, const Warp& warp, int lane, u32 address);
+  void mark_written(const Warp& warp, int lane, u32 address, u32 bytes);
 
  private:
+  std::vector<bool>& written_by(const Warp& warp, int lane);
   void report(u32 site, const Finding& finding);
 
   const Sites& sites_;

@@ -169,6 +169,11 @@ void SharedChecker::copy_to(u32 site, const Warp& warp, int lane, u32 address, u
   if (bytes > 0) visit(site, lane, address, bytes);
 }
 
+void SharedChecker::mark_written(u32 address, u32 bytes) {
+  const std::size_t end = std::min<std::size_t>((u64{address} + bytes) >> shift_, states_.size());
+  for (std::size_t cell = address >> shift_; cell < end; ++cell) states_[cell] = kWritten;
+}
+
 void SharedChecker::mark_in_flight(u32 address, u32 bytes) {
   const std::size_t end = std::min<std::size_t>((u64{address} + bytes) >> shift_, states_.size());
   for (std::size_t cell = address >> shift_; cell < end; ++cell) {

@@ -33,6 +33,7 @@ class SharedChecker {
       access_one_by_one(site, warp, lanes, bases, offset);
     }
   }
+  void mark_written(u32 address, u32 bytes);
   void copy_to(u32 site, const Warp& warp, int lane, u32 address, u32 bytes);
   void mark_in_flight(u32 address, u32 bytes);  // until the next copy_to there
   void finish_block();

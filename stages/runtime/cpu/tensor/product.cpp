@@ -183,10 +183,10 @@ void multiply_floats(const MatrixProduct& product, const Values& a, const Values
 }
 
 // An H100 has no such instruction, and uses ordinary ones.
-void multiply_quads(const Values& a, const Values& b, Values& sums) {
+void multiply_quads(const Element& result, const Values& a, const Values& b, Values& sums) {
   for (int place = 0; place < 32 * 8; ++place) {
     const int row = place / 8;
-    f32 sum = 0;
+    f32 sum = result.bits == 16 ? -0.0F : 0.0F;
     for (int i = 0; i < 4; ++i)
       sum += static_cast<f32>(a[row * 4 + i] * b[i * 32 + row / 8 * 8 + place % 8]);
     sums[place] = sum + static_cast<f32>(sums[place]);
@@ -227,7 +227,7 @@ void multiply_any_floats(const MatrixProduct& product, const Registers& register
   read_values(product.b, registers.b, b);
   read_values(product.c, registers.c, sums);
   if (product.in_quads) {
-    multiply_quads(a, b, sums);
+    multiply_quads(product.d.element, a, b, sums);
   } else if (product.a.element.bits == 64) {
     std::fesetround(product.rounding);
     multiply_doubles(product, a, b, sums);

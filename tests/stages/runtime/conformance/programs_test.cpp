@@ -89,8 +89,7 @@ std::vector<Trial> trials() {
   add("clang_optimised", {"--compiler", "clang", "-O2"}, {"warps"});
   if (const auto found = toolkits(); found.size() > 1) {
     add("second_toolkit", {"--compiler", found[1]},
-        {"calls", "streams", "errors", "graphs", "graph_errors", "surfaces", "blas", "blas_errors",
-         "blas_lt", "fft", "generators"});
+        {"calls", "streams", "errors", "graphs", "children"});
   }
   return all;
 }
