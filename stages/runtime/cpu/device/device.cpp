@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include "stages/runtime/cpu/decode/assembler.hpp"
+#include "stages/runtime/cpu/device/latency.hpp"
 #include "stages/runtime/cpu/instructions/opcodes.hpp"
 #include "stages/runtime/cpu/memory/shadow.hpp"
 #include "stages/runtime/cpu/observe/checker.hpp"
@@ -71,6 +72,7 @@ Device::~Device() = default;
 std::unique_ptr<Program> Device::decode(const Image& image, const Symbol& kernel) const {
   auto program = decode_kernel(image, kernel, instruction_set(), machine_.options);
   for (Routine& routine : program->routines) mark_watched(routine, machine_.options.trace);
+  imitate_load_latency(program->routines.front());
   return program;
 }
 

@@ -186,10 +186,11 @@ void multiply_floats(const MatrixProduct& product, const Values& a, const Values
 void multiply_quads(const Element& result, const Values& a, const Values& b, Values& sums) {
   for (int place = 0; place < 32 * 8; ++place) {
     const int row = place / 8;
-    f32 sum = result.bits == 16 ? -0.0F : 0.0F;
+    const bool starts_with_c = result.bits == 16;
+    auto sum = static_cast<f32>(starts_with_c ? sums[place] : 0);
     for (int i = 0; i < 4; ++i)
       sum += static_cast<f32>(a[row * 4 + i] * b[i * 32 + row / 8 * 8 + place % 8]);
-    sums[place] = sum + static_cast<f32>(sums[place]);
+    sums[place] = starts_with_c ? sum : sum + static_cast<f32>(sums[place]);
   }
 }
 

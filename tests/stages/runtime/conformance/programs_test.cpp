@@ -74,8 +74,9 @@ std::vector<Trial> trials() {
     for (const std::string& program : programs) all.push_back({program, variant, flags});
   };
   add("default", {},
-      {"spaces", "warps", "calls", "printing", "linked", "textures", "memory", "streams",
-       "errors"});
+      {"spaces", "warps", "calls", "printing", "linked", "textures", "memory", "streams", "errors",
+       "graphs", "graph_errors", "surfaces", "blas", "blas_errors", "blas_lt", "fft",
+       "generators"});
   // These take long to compile, and a virtual architecture saves assembling them.
   add("compute_75", {"-arch=compute_75"}, {"mathematics", "random", "algorithms"});
   add("compute_90", {"-arch=compute_90"}, {"groups", "mma", "wmma"});

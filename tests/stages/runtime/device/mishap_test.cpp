@@ -72,9 +72,8 @@ class Mishaps : public testing::Test {
 
   void check_refusals() const {
     EXPECT_EQ(run("unreached").out(), "started\ncudaSuccess\n");
-    expect_refusal("mma", "tensor cores (mma.sync", "line: mma");
-    expect_refusal("graph", "graphs (cudaStreamBeginCapture)", "cudaStreamBeginCapture");
-    expect_refusal("grid", "grid-wide synchronisation", "cudaLaunchCooperativeKernel");
+    expect_refusal("gather", "texture gathering (tld4", "line: gather");
+    expect_refusal("graph", "graph API (cudaGraphDebugDotPrint)", "cudaGraphDebugDotPrint");
     expect_refusal("driver", "the driver API (cuInit)", "cuInit");
   }
 
@@ -104,30 +103,20 @@ TEST_F(Mishaps, EachIsNamedWithItsLine) {
   check_endless_kernel();
 }
 
-TEST(Refusal, OfDynamicParallelism) {
+TEST(Refusal, OfWhatTheLibrariesLack) {
   const Workspace workspace;
-  workspace.write("nested.cu",
-                  "__global__ void child() {}\n"
-                  "__global__ void parent() { child<<<1, 1>>>(); }\n"
-                  "int main() { parent<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n");
-  const auto built = build(workspace, {"nested.cu", "-rdc=true", "--device", "cpu"});
-  EXPECT_EQ(built.status, 125);
-  EXPECT_THAT(built.failure.value().message,
-              AllOf(HasSubstr("dynamic parallelism"), HasSubstr("nested.cu:2")));
-}
-
-TEST(Refusal, OfNvidiasLibraries) {
-  const Workspace workspace;
-  workspace.write("random.cu",
-                  "#include <curand.h>\n"
-                  "int main() {\n"
-                  "  curandGenerator_t generator;\n"
-                  "  return curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);\n"
-                  "}\n");
-  const auto built = build(workspace, {"random.cu", "-lcurand", "--device", "cpu"});
-  EXPECT_EQ(built.status, 125);
-  EXPECT_THAT(built.failure.value().message,
-              HasSubstr("cuRAND's host API (curandCreateGenerator)"));
+  workspace.write("random.cu", R"(#include <curand.h>
+int main(int count, char**) {
+  curandGenerator_t generator;
+  curandCreateGenerator(&generator, count > 1 ? CURAND_RNG_QUASI_SOBOL32 : CURAND_RNG_PSEUDO_DEFAULT);
+  return curandGeneratePoisson(generator, nullptr, 0, 1);
+})");
+  const auto routine = build(workspace, {"random.cu", "-lcurand", "--device", "cpu"});
+  EXPECT_EQ(routine.status, 125);
+  EXPECT_THAT(routine.failure.value().message,
+              AllOf(HasSubstr("cuRAND (curandGeneratePoisson)"), HasSubstr("random.cu:5")));
+  const auto generator = build(workspace, {"random.cu", "-lcurand", "--device", "cpu", "--", "x"});
+  EXPECT_THAT(generator.failure.value().message, HasSubstr("other than XORWOW and Philox"));
 }
 
 }  // namespace

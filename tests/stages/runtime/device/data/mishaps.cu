@@ -10,11 +10,8 @@ __global__ void store(int* to, int index) {
   to[index] = 7;  // line: store
 }
 
-__global__ void multiply(int* out, bool for_real) {
-  if (for_real) {
-    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%0}, {%1}, {%0,%1};"
-                 : "+r"(out[0]), "+r"(out[1]));  // line: mma
-  }
+__global__ void gather(int* out, bool for_real) {
+  if (for_real) *out = tex2Dgather<int4>(1, 0, 0).x;  // line: gather
 }
 
 __global__ void greet() { printf("greetings\n"); }
@@ -38,10 +35,9 @@ int main(int, char** argv) {
   if (asked("dereference")) return *memory;
   if (asked("divide")) divide<<<1, 1>>>(memory, 0);
   if (asked("endless")) endless<<<4, 64>>>(memory);
-  if (asked("unreached")) multiply<<<1, 32>>>(memory, false);
-  if (asked("mma")) multiply<<<1, 32>>>(memory, true);
-  if (asked("graph")) cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
-  if (asked("grid")) cudaLaunchCooperativeKernel((void*)greet, 2, 32, nullptr, 0, nullptr);
+  if (asked("unreached")) gather<<<1, 32>>>(memory, false);
+  if (asked("gather")) gather<<<1, 32>>>(memory, true);
+  if (asked("graph")) cudaGraphDebugDotPrint(nullptr, "graph.dot", 0);
   if (asked("driver")) cuInit(0);
   if (asked("forgetful")) {
     greet<<<1, 1>>>();

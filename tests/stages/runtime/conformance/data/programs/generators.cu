@@ -65,6 +65,10 @@ void try_generator(curandRngType_t type, unsigned long long seed, unsigned long 
   exact<unsigned>("then bits", bits);
   curandSetPseudoRandomGeneratorSeed(generator, 5);
   exact<unsigned>("with a new seed", bits);
+  curandSetPseudoRandomGeneratorSeed(generator, 6);
+  exact<unsigned>("with a third seed", bits);
+  curandSetGeneratorOffset(generator, 0);
+  exact<unsigned>("from the start again", bits);
 }
 
 int main() {

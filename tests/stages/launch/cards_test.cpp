@@ -1,0 +1,73 @@
+#include <gmock/gmock.h>
+#include "stages/system/environment.hpp"
+#include "stages/system/text.hpp"
+#include "tests/support/built.hpp"
+
+namespace stages::test {
+
+// Which card the CPU device describes, and where a real card's libraries come from.
+namespace {
+
+using testing::HasSubstr;
+
+TEST(GpuModel, ChoosesTheCardAndItsArchitecture) {
+  const Workspace workspace;
+  workspace.write("card.cu", R"(#include <cstdio>
+__global__ void show() { printf("%d\n", __CUDA_ARCH__); }
+int main() {
+  cudaDeviceProp card;
+  cudaGetDeviceProperties(&card, 0);
+  printf("%s %d%d %d ", card.name, card.major, card.minor, card.multiProcessorCount);
+  show<<<1, 1>>>();
+  return cudaDeviceSynchronize();
+})");
+  EXPECT_EQ(build(workspace, {"card.cu", "--gpu-model", "rtx4090"}).out(),
+            "cudastages CPU device 89 128 890\n");
+  EXPECT_EQ(build(workspace, {"card.cu", "-arch=compute_80", "--device", "cpu"}).out(),
+            "cudastages CPU device 80 108 800\n");
+  EXPECT_EQ(build(workspace, {"card.cu", "-arch=compute_80", "--gpu-model", "h100"}).out(),
+            "cudastages CPU device 90 132 800\n");
+  EXPECT_THAT(
+      workspace.cudastages({"card.cu", "-arch=compute_80", "--gpu-model", "t4", "--out", "out"})
+          .err,
+      HasSubstr("cannot run code that was built for"));
+  EXPECT_THAT(workspace.cudastages({"card.cu", "--gpu-model", "h10"}).err, HasSubstr("h100"));
+}
+
+// The stand-in for conda installs the link stub, which is enough for a program to start.
+TEST(GpuLibraries, AreFetchedOnceWhenAGpuFirstNeedsThem) {
+  const Workspace workspace;
+  workspace.write("random.cu",
+                  "#include <curand.h>\nint main(int n, char**) { return n > 1 ? "
+                  "curandDestroyGenerator(0) : 42; }\n");
+  const auto conda = [&](const std::string& last) {
+    workspace.script("bin/micromamba", R"(echo "$*" >>"$HOME/calls"
+mkdir -p "$5/targets/any/lib"
+)" + last);
+  };
+  const auto run = [&] {
+    return capture({{build_path("bin/cudastages"), "random.cu", "-lcurand", "--run-with", "env"},
+                    workspace.root(),
+                    {{"HOME", workspace.root()},
+                     {"XDG_CACHE_HOME", ""},
+                     {"PATH", fmt::format("{}:{}", workspace.path("bin").string(),
+                                          environment_variable("PATH"))}}});
+  };
+  conda("echo no network >&2; exit 1");
+  const auto failed = run();
+  if (failed.exit.code == 42) GTEST_SKIP() << "this machine has cuRAND";
+  EXPECT_THAT(failed.err,
+              testing::AllOf(HasSubstr("could not fetch libcurand"), HasSubstr("no network")));
+  conda(
+      R"sh(cp "$(dirname "$(command -v nvcc)")"/../targets/*/lib/stubs/libcurand.so "$5/targets/any/lib/libcurand.so.10")sh");
+  EXPECT_EQ(run().exit.code, 42);
+  EXPECT_EQ(run().exit.code, 42);
+  const auto calls = workspace.read("calls");
+  EXPECT_THAT(split_lines(calls),
+              testing::AllOf(testing::SizeIs(2),
+                             testing::Each(HasSubstr("--channel conda-forge libcurand="))));
+}
+
+}  // namespace
+
+}  // namespace stages::test
