@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # What --trace and --check cost on the CPU device, and what tracing costs on a GPU if there is one.
 
-cp "${root:?}"/tests/bench/data/cpu/{kernels.cu,harness.h} "$root/tests/stages/runtime/tracer/data/launches.cu" .
+cp "${root:?}"/tests/bench/data/cpu/{kernels.cu,kernels.cuh,*.h} "$root/tests/stages/runtime/tracer/data/launches.cu" .
 
-# pass OPTION... -- WORK SIZE PASSES: the median seconds of one launch, as the program measured it.
-pass() { cudastages kernels.cu -O2 --device cpu --quiet "$@" 2>last.log | cut -d' ' -f1; }
+# pass OPTION... -- WORK:SIZE:PASSES: the best seconds of one launch, as the program measured it.
+pass() { cudastages kernels.cu -O2 --device cpu --quiet "$@" 2>last.log | cut -d' ' -f2; }
 
-# cost WHAT WORK SIZE PASSES. The modes take turns, so that a slow minute costs all alike.
+# cost WHAT WORK:SIZE:PASSES. The modes take turns, so that a slow minute costs all alike.
 cost() {
   local what=$1 plain=() traced=() checked=() round
   shift
@@ -20,8 +20,8 @@ cost() {
   mine=$(median "${checked[@]}")
   report "--check, $what" "$(awk "BEGIN { print $mine / $base }")" x 6 "($mine s against $base s)"
 }
-cost "stencil 2048²" stencil 2048 9
-cost "tiled product 512³" product 512 5
+cost "stencil 2048²" stencil:2048:9
+cost "tiled product 512³" product:512:5
 
 # The program's own peak, which it prints last.
 megabytes=$(cudastages launches.cu --device cpu --no-check --trace --quiet -- 1000000 2>last.log | awk 'END { print $1 }')

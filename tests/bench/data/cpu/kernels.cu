@@ -1,71 +1,84 @@
-// The textbook kernels for the loops of loops.cpp: kernels WORK SIZE PASSES
+// Times the kernels of kernels.cuh. harness.h gives the command line.
 
 #include "harness.h"
+#include "kernels.cuh"
 
-constexpr int tile = 16;
-constexpr int reducing_threads = 256;
-
-__global__ void stencil(const float* in, float* out, int n) {
-  const int x = blockIdx.x * blockDim.x + threadIdx.x;
-  const int y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (x < 1 || y < 1 || x >= n - 1 || y >= n - 1) return;
-  const int i = y * n + x;
-  out[i] = in[i] + 0.25f * (in[i - 1] + in[i + 1] + in[i - n] + in[i + n] - 4 * in[i]);
+void check(cudaError_t status) {
+  if (status != cudaSuccess) fail(cudaGetErrorString(status));
 }
 
-__global__ void product(const float* a, const float* b, float* c, int n) {
-  __shared__ float a_tile[tile][tile];
-  __shared__ float b_tile[tile][tile];
-  const int row = blockIdx.y * tile + threadIdx.y;
-  const int column = blockIdx.x * tile + threadIdx.x;
-  float sum = 0;
-  for (int first = 0; first < n; first += tile) {
-    a_tile[threadIdx.y][threadIdx.x] = a[row * n + first + threadIdx.x];
-    b_tile[threadIdx.y][threadIdx.x] = b[(first + threadIdx.y) * n + column];
-    __syncthreads();
-    for (int k = 0; k < tile; ++k) sum += a_tile[threadIdx.y][k] * b_tile[k][threadIdx.x];
-    __syncthreads();
+template <class T>
+class DeviceArray {
+ public:
+  explicit DeviceArray(std::vector<T>& host) : host_(host) {
+    if (!host_.empty()) check(cudaMalloc(&device_, bytes()));
+    upload();
   }
-  c[row * n + column] = sum;
-}
+  DeviceArray(const DeviceArray&) = delete;
+  ~DeviceArray() { cudaFree(device_); }
 
-__global__ void reduction(const float* in, float* out, int n) {
-  __shared__ float partial[reducing_threads];
-  const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  partial[threadIdx.x] = i < n ? in[i] : 0;
-  __syncthreads();
-  for (int half = blockDim.x / 2; half > 0; half /= 2) {
-    if (threadIdx.x < half) partial[threadIdx.x] += partial[threadIdx.x + half];
-    __syncthreads();
+  void upload() {
+    if (device_) check(cudaMemcpy(device_, host_.data(), bytes(), cudaMemcpyHostToDevice));
   }
-  if (threadIdx.x == 0) out[blockIdx.x] = partial[0];
-}
+  void download() {
+    if (device_) check(cudaMemcpy(host_.data(), device_, bytes(), cudaMemcpyDeviceToHost));
+  }
+  operator T*() const { return device_; }
+  float4* quadruples() const { return reinterpret_cast<float4*>(device_); }
 
-float* on_device(const std::vector<float>& values) {
-  float* copy = nullptr;
-  cudaMalloc(&copy, values.size() * sizeof(float));
-  cudaMemcpy(copy, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice);
-  return copy;
-}
+ private:
+  size_t bytes() const { return host_.size() * sizeof(T); }
 
-int main(int argc, char** argv) {
-  if (argc != 4) return 2;
-  const std::string work = argv[1];
-  const int n = std::atoi(argv[2]);
-  const bool reduces = work == "reduction";
-  const int blocks = reduces ? (n + reducing_threads - 1) / reducing_threads : n / tile;
-  std::vector<float> result(reduces ? blocks : n * n);
-  const float* a = on_device(input(reduces ? n : n * n));
-  const float* b = on_device(input(work == "product" ? n * n : 0));
-  float* out = on_device(result);
-  const dim3 grid(blocks, blocks), block(tile, tile);
-  const double seconds = seconds_of(std::atoi(argv[3]), [&] {
-    if (work == "stencil") stencil<<<grid, block>>>(a, out, n);
-    if (work == "product") product<<<grid, block>>>(a, b, out, n);
-    if (reduces) reduction<<<blocks, reducing_threads>>>(a, out, n);
-    cudaDeviceSynchronize();
-  });
-  cudaMemcpy(result.data(), out, result.size() * sizeof(float), cudaMemcpyDeviceToHost);
-  print_result(seconds, result);
-  return cudaGetLastError();
-}
+  std::vector<T>& host_;
+  T* device_ = nullptr;
+};
+
+struct CudaRunner {
+  const Problem& p;
+  DeviceArray<float> a, b, out;
+  DeviceArray<int> indices, starts, counts;
+
+  explicit CudaRunner(Problem& p)
+      : p(p), a(p.a), b(p.b), out(p.out), indices(p.indices), starts(p.starts), counts(p.counts) {
+    if (p.name == "convolution") check(cudaMemcpyToSymbol(filter, p.b.data(), sizeof filter));
+  }
+
+  void reset() {
+    out.upload();
+    counts.upload();
+    check(cudaDeviceSynchronize());
+  }
+
+  void pass() {
+    const dim3 grid(p.grid.x, p.grid.y), block(p.block.x, p.block.y);
+    const std::string& name = p.name;
+    const int n = p.n;
+    if (name == "stencil") stencil<<<grid, block>>>(a, out, n);
+    if (name == "saxpy") saxpy<<<grid, block>>>(2, a, out, n);
+    if (name == "product") product<<<grid, block>>>(a, b, out, n);
+    if (name == "reduction") reduction<<<grid, block>>>(a, out, n);
+    if (name == "histogram") histogram<<<grid, block>>>(indices, counts, n);
+    if (name == "shared_histogram") shared_histogram<<<grid, block>>>(indices, counts, n);
+    if (name == "mandelbrot") mandelbrot<<<grid, block>>>(counts, n);
+    if (name == "transpose") transpose<<<grid, block>>>(a, out, n);
+    if (name == "scan") scan<<<grid, block>>>(a, out, n);
+    if (name == "nbody") nbody<<<grid, block>>>(a.quadruples(), out.quadruples(), n);
+    if (name == "convolution") convolution<<<grid, block>>>(a, out, n);
+    if (name == "spmv") spmv<<<grid, block>>>(starts, indices, a, b, out, n);
+    if (name == "bitonic") bitonic<<<grid, block>>>(out, BITONIC_DISTANCE, BITONIC_RUN);
+    if (name == "shuffle_reduction") shuffle_reduction<<<grid, block>>>(a, out, n);
+    if (name == "counter") counter<<<grid, block>>>(counts, n);
+    if (name == "launches") {
+      for (int launch = 0; launch < n; ++launch) increment<<<1, 32>>>(counts);
+    }
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+  }
+
+  void fetch() {
+    out.download();
+    counts.download();
+  }
+};
+
+int main(int argc, char** argv) { return measure<CudaRunner>(argc, argv); }

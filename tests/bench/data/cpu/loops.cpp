@@ -1,4 +1,6 @@
-// The baselines: loops WORK SIZE PASSES
+// What the kernels compute, as one would write it for one core. harness.h gives the command line.
+
+#include <cmath>
 
 #include "harness.h"
 
@@ -27,18 +29,146 @@
   *out = sum;
 }
 
-int main(int argc, char** argv) {
-  if (argc != 4) return 2;
-  const std::string work = argv[1];
-  const int n = std::atoi(argv[2]);
-  const bool reduces = work == "reduction";
-  const std::vector<float> a = input(reduces ? n : n * n);
-  const std::vector<float> b = input(work == "product" ? n * n : 0);
-  std::vector<float> out(reduces ? 1 : n * n);
-  const double seconds = seconds_of(std::atoi(argv[3]), [&] {
-    if (work == "stencil") stencil(a.data(), out.data(), n);
-    if (work == "product") product(a.data(), b.data(), out.data(), n);
-    if (reduces) reduction(a.data(), out.data(), n);
-  });
-  print_result(seconds, out);
+[[gnu::noinline]] void saxpy(float factor, const float* x, float* y, int n) {
+  for (int i = 0; i < n; ++i) y[i] = factor * x[i] + y[i];
 }
+
+[[gnu::noinline]] void histogram(const int* values, int* bins, int n) {
+  for (int i = 0; i < n; ++i) ++bins[values[i]];
+}
+
+[[gnu::noinline]] void mandelbrot(int* iterations, int n) {
+  for (int row = 0; row < n; ++row) {
+    for (int column = 0; column < n; ++column) {
+      const float real = -2 + 3.0f * column / n, imaginary = -1.5f + 3.0f * row / n;
+      float x = 0, y = 0;
+      int count = 0;
+      while (count < MOST_ITERATIONS && x * x + y * y <= 4) {
+        const float next_x = x * x - y * y + real;
+        y = 2 * x * y + imaginary;
+        x = next_x;
+        ++count;
+      }
+      iterations[row * n + column] = count;
+    }
+  }
+}
+
+[[gnu::noinline]] void transpose(const float* in, float* out, int n) {
+  for (int y = 0; y < n; ++y) {
+    for (int x = 0; x < n; ++x) out[x * n + y] = in[y * n + x];
+  }
+}
+
+[[gnu::noinline]] void scan(const float* in, float* out, int n) {
+  for (int first = 0; first < n; first += THREADS) {
+    float sum = 0;
+    for (int i = first; i < std::min(first + THREADS, n); ++i) out[i] = sum += in[i];
+  }
+}
+
+[[gnu::noinline]] void nbody(const float* bodies, float* accelerations, int n) {
+  for (int i = 0; i < n; ++i) {
+    const float* self = bodies + 4 * i;
+    float x = 0, y = 0, z = 0;
+    for (int j = 0; j < n; ++j) {
+      const float* other = bodies + 4 * j;
+      const float dx = other[0] - self[0], dy = other[1] - self[1], dz = other[2] - self[2];
+      const float inverse = 1 / std::sqrt(dx * dx + dy * dy + dz * dz + SOFTENING);
+      const float pull = other[3] * inverse * inverse * inverse;
+      x += dx * pull;
+      y += dy * pull;
+      z += dz * pull;
+    }
+    accelerations[4 * i] = x;
+    accelerations[4 * i + 1] = y;
+    accelerations[4 * i + 2] = z;
+  }
+}
+
+[[gnu::noinline]] void convolution(const float* in, const float* filter, float* out, int n) {
+  for (int row = 0; row < n; ++row) {
+    for (int column = 0; column < n; ++column) {
+      float sum = 0;
+      for (int j = 0; j < FILTER_SIDE; ++j) {
+        for (int i = 0; i < FILTER_SIDE; ++i) {
+          const int x = column + i - RADIUS, y = row + j - RADIUS;
+          if (x >= 0 && x < n && y >= 0 && y < n)
+            sum += filter[j * FILTER_SIDE + i] * in[y * n + x];
+        }
+      }
+      out[row * n + column] = sum;
+    }
+  }
+}
+
+[[gnu::noinline]] void spmv(const int* starts, const int* columns, const float* values,
+                            const float* x, float* y, int n) {
+  for (int row = 0; row < n; ++row) {
+    float sum = 0;
+    for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * x[columns[k]];
+    y[row] = sum;
+  }
+}
+
+[[gnu::noinline]] void bitonic(float* values, int distance, int run, int n) {
+  for (int i = 0; i < n; ++i) {
+    const int partner = i ^ distance;
+    if (partner <= i) continue;
+    if ((i & run) == 0 ? values[i] > values[partner] : values[i] < values[partner]) {
+      std::swap(values[i], values[partner]);
+    }
+  }
+}
+
+struct LoopRunner {
+  Problem& p;
+  std::vector<float> out;
+  std::vector<int> counts;
+
+  explicit LoopRunner(Problem& p) : p(p) {}
+
+  void reset() {
+    out = p.out;
+    counts = p.counts;
+  }
+
+  void pass() {
+    const std::string& name = p.name;
+    const float *a = p.a.data(), *b = p.b.data();
+    const int n = p.n;
+    if (name == "stencil")
+      stencil(a, out.data(), n);
+    else if (name == "saxpy")
+      saxpy(2, a, out.data(), n);
+    else if (name == "product")
+      product(a, b, out.data(), n);
+    else if (name.ends_with("reduction"))
+      reduction(a, out.data(), n);
+    else if (name.ends_with("histogram"))
+      histogram(p.indices.data(), counts.data(), n);
+    else if (name == "mandelbrot")
+      mandelbrot(counts.data(), n);
+    else if (name == "transpose")
+      transpose(a, out.data(), n);
+    else if (name == "scan")
+      scan(a, out.data(), n);
+    else if (name == "nbody")
+      nbody(a, out.data(), n);
+    else if (name == "convolution")
+      convolution(a, b, out.data(), n);
+    else if (name == "spmv")
+      spmv(p.starts.data(), p.indices.data(), a, b, out.data(), n);
+    else if (name == "bitonic")
+      bitonic(out.data(), BITONIC_DISTANCE, BITONIC_RUN, n);
+    else
+      fail("there is no loop for " + name);
+  }
+
+  void fetch() {
+    p.out = out;
+    p.counts = counts;
+  }
+};
+
+int main(int argc, char** argv) { return measure<LoopRunner>(argc, argv); }
