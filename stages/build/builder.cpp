@@ -2,14 +2,11 @@
 
 #include <llvm/Support/Threading.h>
 
-#include <cstring>
-
 #include "stages/build/edits.hpp"
+#include "stages/build/execution.hpp"
 #include "stages/build/freshness.hpp"
 #include "stages/build/scheduler.hpp"
 #include "stages/system/error.hpp"
-#include "stages/system/limits.hpp"
-#include "stages/system/process.hpp"
 
 namespace stages::build {
 namespace {
@@ -62,16 +59,16 @@ class Builder {
 
   void run() {
     const auto wanted = wanted_steps(plan_, request_);
-    if (can_be_read_as_it_is(wanted)) return describe_artifacts();
+    if (can_be_read_as_it_is(wanted)) return describe_artifacts(plan_);
     if (request_.from) redo_from(*request_.from);
     check_room();
     clear_out();
     const auto jobs =
         request_.jobs != 0 ? request_.jobs : llvm::hardware_concurrency().compute_thread_count();
-    schedule(plan_.steps, with_needs(plan_.steps, wanted), jobs,
-             [&](Step& step) { perform(step); });
+    selected_ = with_needs(plan_.steps, wanted);
+    schedule(plan_.steps, selected_, jobs, std::bind_front(&Builder::perform, this));
     remove_stale_outputs();
-    describe_artifacts();
+    describe_artifacts(plan_);
   }
 
  private:
@@ -146,61 +143,70 @@ class Builder {
     }
   }
 
-  void perform(Step& step) {
-    if (!forced_.contains(step.id) && freshness_.fresh(step)) {
-      step.status = Status::Cached;
-    } else {
-      report(progress_.started, step);
-      edits_.shelter_during(step, [&] { execute(step); });
+  void perform(Step& step, const Turn& turn) {
+    auto result = turn.wait_for_needs ? execute_early(step, turn) : std::nullopt;
+    if (!result) {
+      if (turn.wait_for_needs && !turn.wait_for_needs()) return;
+      if (!forced_.contains(step.id) && freshness_.fresh(step))
+        return conclude(step, Status::Cached);
+      report_start(step);
+      result = execute(step, nullptr);
     }
-    report(progress_.finished, step);
+    conclude(step, result->exit.ok() ? Status::Ran : Status::Failed, result->exit.seconds);
+    turn.end();  // the record takes a hash of every header, for which the next steps need not wait
+    if (result->exit.ok() && result->watched) freshness_.remember(step, result->reads);
   }
 
-  void report(const std::function<void(const Step&)>& listener, const Step& step) {
-    const std::scoped_lock lock(mutex_);
-    if (listener) listener(step);
+  // It does not try if the late needs may leave the step up to date.
+  std::optional<Execution> execute_early(const Step& step, const Turn& turn) {
+    HeadStart head_start(plan_, step, [&] {
+      if (!turn.wait_for_needs()) return false;
+      report_start(step);  // until now, the build was waiting for another step
+      return true;
+    });
+    const auto unfinished = [&](const fs::path& path) { return head_start.is_unfinished(path); };
+    if (!forced_.contains(step.id) && freshness_.fresh(step, unfinished)) return std::nullopt;
+    try {
+      return execute(step, &head_start);
+    } catch (const HeadStart::Abandoned&) {
+      return std::nullopt;
+    }
   }
 
-  void execute(Step& step) {
+  Execution execute(const Step& step, HeadStart* head_start) {
     freshness_.forget(step);
-    for (const auto& output : step.outputs) folder_.claim(output);
-    std::string log;
-    const auto to_log = [&](std::string_view text) {
-      log += text.substr(0, limits::kStepLog - std::min(limits::kStepLog, log.size()));
-    };
-    const auto to_file = [&](std::string_view text) {
-      append_file(folder_.path() / step.stdout_file, text);
-    };
-    if (!step.stdout_file.empty()) to_file("");
-    const Streams streams{.out = step.stdout_file.empty() ? OutputSink(to_log) : to_file,
-                          .err = to_log};
-    Exit exit;
-    Reads reads;
-    const bool watched =
-        watch_file_uses([&] { exit = run_process({step.argv, step.cwd, step.env}, streams); },
-                        [&](const FileUse& use) { reads.note(use); });
-    if (!watched) std::call_once(unwatched_, [&] { note(std::string(kUnwatchedNote)); });
-    if (log.size() >= limits::kStepLog)
-      log += fmt::format("\n[cut at {} MiB]\n", limits::kStepLog / limits::kMebibyte);
-    if (exit.signal) {
-      log += fmt::format("{} was ended by signal {} ({})\n", step.tool, *exit.signal,
-                         strsignal(*exit.signal));
-    } else if (!exit.ok() && log.empty()) {
-      log = fmt::format("{} ended with status {} and no message\n", step.tool, exit.code);
-    }
-    folder_.write(step.log, log);
+    Execution result;
+    edits_.shelter_during(step, [&] { result = run_tool(step, head_start, folder_, hashes_); });
+    if (!result.watched) std::call_once(unwatched_, [&] { note(std::string(kUnwatchedNote)); });
+    return result;
+  }
 
-    step.seconds = exit.seconds;
-    step.status = exit.ok() ? Status::Ran : Status::Failed;
-    for (const auto& output : step.outputs) {
-      const auto hash = hashes_.refresh(folder_.path() / output);
-      if (exit.ok() && !hash.empty()) {
-        folder_.record(output, hash);
-      } else {
-        folder_.remove(output);
-      }
+  void report_start(const Step& step) {
+    const std::scoped_lock lock(mutex_);
+    if (reporting_ && progress_.started) progress_.started(step);
+  }
+
+  void conclude(Step& step, Status status, std::optional<double> seconds = {}) {
+    const std::scoped_lock lock(mutex_);
+    step.status = status;
+    step.seconds = seconds;
+    if (!reporting_) return;
+    if (progress_.finished) progress_.finished(step);
+    if (!progress_.only_sass_left || !only_sass_is_left()) return;
+    reporting_ = false;
+    auto so_far = plan_;
+    describe_artifacts(so_far);
+    progress_.only_sass_left(std::move(so_far));
+  }
+
+  bool only_sass_is_left() const {
+    bool any = false;
+    for (const auto& [step, selected] : std::views::zip(plan_.steps, selected_)) {
+      if (!selected || step.status == Status::Ran || step.status == Status::Cached) continue;
+      if (step.stage != Stage::Disassemble || step.status == Status::Failed) return false;
+      any = true;
     }
-    if (exit.ok() && watched) freshness_.remember(step, reads);
+    return any;
   }
 
   // After a failure or --until, an old executable must not lie there as if it were this source's.
@@ -219,12 +225,12 @@ class Builder {
     }
   }
 
-  void describe_artifacts() {
+  void describe_artifacts(plan::Plan& plan) {
     std::set<std::string> done{""};
-    for (const auto& step : plan_.steps) {
+    for (const auto& step : plan.steps) {
       if (step.status == Status::Ran || step.status == Status::Cached) done.insert(step.id);
     }
-    for (auto& artifact : plan_.artifacts) {
+    for (auto& artifact : plan.artifacts) {
       const auto file = folder_.path() / artifact.path;
       if (!fs::exists(file)) {
         folder_.remove(symbols_name(artifact));
@@ -235,7 +241,7 @@ class Builder {
         artifact.edited = edits_.kept(artifact.path);
       }
     }
-    std::erase_if(plan_.artifacts, [](const Artifact& artifact) { return artifact.hash.empty(); });
+    std::erase_if(plan.artifacts, [](const Artifact& artifact) { return artifact.hash.empty(); });
   }
 
   plan::Plan& plan_;
@@ -245,7 +251,9 @@ class Builder {
   Hashes hashes_;
   Freshness freshness_;
   HandEdits edits_;
+  Selection selected_;
   std::set<std::string> forced_;
+  bool reporting_ = true;
   std::once_flag unwatched_;
   std::mutex mutex_;
 };

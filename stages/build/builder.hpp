@@ -11,6 +11,9 @@ namespace stages::build {
 struct Progress {
   std::function<void(const Step&)> started;
   std::function<void(const Step&)> finished;
+  // If set, it is called when all steps have succeeded but some disassembly, with the plan as it is
+  // then. No call follows it.
+  std::function<void(plan::Plan)> only_sass_left;
 };
 
 // Runs the steps that the request selects and that are not up to date. It fills in their status

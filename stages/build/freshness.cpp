@@ -83,12 +83,13 @@ bool Freshness::source_mentions(const Step& step, const Reads& reads, const std:
          });
 }
 
-bool Freshness::fresh(const Step& step) {
+bool Freshness::fresh(const Step& step, const std::function<bool(const fs::path&)>& ignored) {
   if (!fs::exists(record_file(step)) || !folder_.ours(step.log)) return false;
   const auto record = read_file(record_file(step));
   const auto fields = split(record, '\0');
   if (fields.size() < 2 || fields[0] != command_hash(step)) return false;
-  const auto entries = std::span(fields).subspan(2);
+  std::vector entries(fields.begin() + 2, fields.end());
+  if (ignored) std::erase_if(entries, [&](auto entry) { return ignored(RecordEntry(entry).path); });
   if (!std::ranges::all_of(entries, [&](auto entry) { return unchanged(entry); })) return false;
   return !variables_differ(fields[1], describe_variables(step), [&](const std::string& name) {
     return std::ranges::any_of(entries, [&](std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 #include <span>
@@ -19,7 +20,8 @@ class Freshness {
  public:
   Freshness(const plan::Plan& plan, const OutputFolder& folder, Hashes& hashes);
 
-  bool fresh(const Step& step);
+  // The paths that `ignored` accepts are not looked at.
+  bool fresh(const Step& step, const std::function<bool(const fs::path&)>& ignored = {});
   void forget(const Step& step) const;
   // Keeps no record unless `reads` is all that the result depends on.
   void remember(const Step& step, const Reads& reads);

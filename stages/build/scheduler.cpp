@@ -20,65 +20,148 @@ std::vector<std::vector<size_t>> edges(const std::vector<Step>& steps) {
 
 class Queue {
  public:
-  Queue(std::vector<Step>& steps, const Selection& selected)
-      : steps_(steps), dependents_(steps.size()), unmet_(steps.size()), limit_(steps.size()) {
+  Queue(std::vector<Step>& steps, const Selection& selected, unsigned jobs, const Perform& perform)
+      : steps_(steps), perform_(perform), jobs_(jobs), nodes_(steps.size()), limit_(steps.size()) {
     const auto needs = edges(steps);
     for (size_t at = 0; at < steps.size(); ++at) {
       if (!selected[at]) continue;
-      unmet_[at] = needs[at].size();
-      for (const auto need : needs[at]) dependents_[need].push_back(at);
-      if (unmet_[at] == 0) ready_.insert(at);
+      for (const auto need : needs[at]) {
+        nodes_[need].dependents.push_back(at);
+        ++(is_late(need, at) ? nodes_[at].unmet_late : nodes_[at].unmet);
+      }
+      offer(at);
     }
   }
 
-  void work(const std::function<void(Step&)>& perform) {
+  // Each step has a thread of its own, since one that waits keeps its thread but not its job.
+  void run() {
+    std::map<size_t, std::jthread> threads;
     std::unique_lock lock(mutex_);
     while (true) {
-      changed_.wait(lock, [&] { return can_start() || running_ == 0; });
-      if (!can_start()) return;
-      const auto at = ready_.extract(ready_.begin()).value();
-      ++running_;
-      lock.unlock();
-      std::exception_ptr thrown;
-      try {
-        perform(steps_[at]);
-      } catch (...) {
-        thrown = std::current_exception();
+      for (const auto at : std::exchange(returned_, {})) threads.erase(at);
+      resume_waiting();
+      while (const auto at = take_next()) {
+        try {
+          threads.try_emplace(*at, &Queue::work, this, *at, nodes_[*at].unmet_late > 0);
+          ++running_;
+        } catch (const std::system_error&) {  // the running steps must still be seen to their end
+          thrown_ = std::current_exception();
+          resume_waiting();
+        }
       }
-      lock.lock();
-      finish(at, thrown);
+      if (threads.empty()) break;
+      changed_.wait(lock);
     }
-  }
-
-  void rethrow() const {
     if (thrown_) std::rethrow_exception(thrown_);
   }
 
  private:
-  bool can_start() const { return !thrown_ && !ready_.empty() && *ready_.begin() < limit_; }
+  struct Node {
+    std::vector<size_t> dependents;
+    size_t unmet = 0;  // without the late needs
+    size_t unmet_late = 0;
+    bool started = false;
+    bool ended = false;
+  };
+  enum class Rank { Ready, Early, Disassembly };
 
-  void finish(size_t at, const std::exception_ptr& thrown) {
+  bool is_late(size_t need, size_t at) const {
+    return std::ranges::contains(steps_[at].late_needs, steps_[need].id);
+  }
+
+  void offer(size_t at) {
+    const Node& node = nodes_[at];
+    if (node.started || node.unmet > 0) return;
+    offered_.erase({Rank::Early, at});
+    offered_.emplace(node.unmet_late > 0                      ? Rank::Early
+                     : steps_[at].stage == Stage::Disassemble ? Rank::Disassembly
+                                                              : Rank::Ready,
+                     at);
+  }
+
+  std::optional<size_t> take_next() {
+    while (!thrown_ && running_ < jobs_ && !offered_.empty()) {
+      const auto [rank, at] = offered_.extract(offered_.begin()).value();
+      // With nothing running, the late needs of an early step will never be met.
+      if (at >= limit_ || (rank == Rank::Early && running_ == 0)) continue;
+      nodes_[at].started = true;
+      return at;
+    }
+    return std::nullopt;
+  }
+
+  // A step goes on when its needs are met, or when it is clear that they will not be.
+  void resume_waiting() {
+    const auto can_start = [&](const auto& offer) {
+      return offer.first != Rank::Early && offer.second < limit_;
+    };
+    const auto is_served = [&](size_t at) { return nodes_[at].unmet_late == 0; };
+    const bool stuck = running_ == 0 && std::ranges::none_of(offered_, can_start) &&
+                       std::ranges::none_of(waiting_, is_served);
+    for (const auto at : std::set(waiting_)) {
+      if (running_ >= jobs_ || !(is_served(at) || stuck || thrown_ || at >= limit_)) continue;
+      waiting_.erase(at);
+      ++running_;
+      resumed_.notify_all();
+    }
+  }
+
+  bool wait_for_needs(size_t at) {
+    std::unique_lock lock(mutex_);
+    if (nodes_[at].unmet_late == 0) return true;
     --running_;
+    waiting_.insert(at);
+    changed_.notify_one();
+    resumed_.wait(lock, [&] { return !waiting_.contains(at); });
+    return nodes_[at].unmet_late == 0;
+  }
+
+  void work(size_t at, bool early) {
+    Turn turn{.end = [&] {
+      const std::scoped_lock lock(mutex_);
+      end_turn(at);
+    }};
+    if (early) turn.wait_for_needs = [&] { return wait_for_needs(at); };
+    std::exception_ptr thrown;
+    try {
+      perform_(steps_[at], turn);
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    const std::scoped_lock lock(mutex_);
     if (!thrown_) thrown_ = thrown;
+    end_turn(at);
+    returned_.push_back(at);
+    changed_.notify_one();
+  }
+
+  void end_turn(size_t at) {
+    if (std::exchange(nodes_[at].ended, true)) return;
+    --running_;
     const auto& step = steps_[at];
     if (step.status == Status::Failed && !step.optional) limit_ = std::min(limit_, at);
     if (step.status == Status::Ran || step.status == Status::Cached) {
-      for (const auto dependent : dependents_[at]) {
-        if (--unmet_[dependent] == 0) ready_.insert(dependent);
+      for (const auto dependent : nodes_[at].dependents) {
+        --(is_late(at, dependent) ? nodes_[dependent].unmet_late : nodes_[dependent].unmet);
+        offer(dependent);
       }
     }
-    changed_.notify_all();
+    changed_.notify_one();
   }
 
   std::vector<Step>& steps_;
-  std::vector<std::vector<size_t>> dependents_;
-  std::vector<size_t> unmet_;
-  std::set<size_t> ready_;
+  const Perform& perform_;
+  unsigned jobs_;
+  std::vector<Node> nodes_;
+  std::set<std::pair<Rank, size_t>> offered_;
+  std::set<size_t> waiting_;
+  std::vector<size_t> returned_;  // their threads are yet to be joined
   size_t limit_;
-  size_t running_ = 0;
+  size_t running_ = 0;  // without those that wait
   std::exception_ptr thrown_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable resumed_;
 };
 
 }  // namespace
@@ -100,15 +183,8 @@ Selection with_dependents(const std::vector<Step>& steps, Selection selected) {
 }
 
 void schedule(std::vector<Step>& steps, const Selection& selected, unsigned jobs,
-              const std::function<void(Step&)>& perform) {
-  Queue queue(steps, selected);
-  {
-    std::vector<std::jthread> workers;
-    while (workers.size() < std::min<size_t>(jobs, steps.size())) {
-      workers.emplace_back([&] { queue.work(perform); });
-    }
-  }
-  queue.rethrow();
+              const Perform& perform) {
+  Queue(steps, selected, jobs, perform).run();
 }
 
 }  // namespace stages::build

@@ -91,6 +91,9 @@ struct Detour {
 struct Step {
   std::string id;
   std::vector<std::string> needs;
+  // Those of the needs whose files the tool reads late or never, so that it may start before they
+  // end. They only guide the scheduler, and are not saved.
+  std::vector<std::string> late_needs;
   Stage stage = Stage::Compile;
   Side side = Side::Host;
   std::string arch;

@@ -25,8 +25,7 @@ void find_failed_step(const plan::Job& job, Manifest& manifest) {
     if (step.status != Status::Failed || manifest.failure) continue;
     const auto messages = messages_of(job, manifest.folder, step);
     if (step.optional) {
-      manifest.notes.push_back(fmt::format("{} could not make {}; see {}", step.tool,
-                                           step.outputs.front().string(), step.log.string()));
+      manifest.notes.push_back(note_on_optional_step(step));
     } else if (lacks_main(job, manifest, step, messages)) {
       step.status = Status::Skipped;
       no_main = true;
@@ -81,6 +80,11 @@ std::string messages_of(const plan::Job& job, const fs::path& folder, const Step
       std::ranges::any_of(
           job.line.values({"-Xptxas", "--ptxas-options", "-Xnvlink", "-Xcuda-ptxas"}), verbose);
   return asked ? log : formats::without_resource_lines(log);
+}
+
+std::string note_on_optional_step(const Step& failed) {
+  return fmt::format("{} could not make {}; see {}", failed.tool, failed.outputs.front().string(),
+                     failed.log.string());
 }
 
 void find_failure(const plan::Job& job, const Commentary& commentary, Manifest& manifest) {

@@ -8,6 +8,7 @@
 #include "stages/launch/device.hpp"
 #include "stages/launch/verdict.hpp"
 #include "stages/model/json.hpp"
+#include "stages/pipeline/background.hpp"
 #include "stages/pipeline/failure.hpp"
 #include "stages/plan/cpu_link.hpp"
 #include "stages/system/error.hpp"
@@ -37,19 +38,37 @@ bool ran_no_step(const Request& request, const plan::Plan& plan) {
          fs::exists(plan.folder / build::kManifestName);
 }
 
-void build_steps(const plan::Job& job, plan::Plan& plan, build::OutputFolder& folder,
-                 const Observer& observer) {
+// The narration and the page quote the SASS, and nvdisasm would disturb the times of a trace.
+bool can_run_before_sass(const plan::Job& job, const plan::Plan& plan, const Observer& observer) {
+  return launch::wants_run(job) && !job.request.explain && !job.request.trace && !observer.page &&
+         std::ranges::contains(plan.artifacts, Kind::Executable, &Artifact::kind);
+}
+
+// The result is valid if some steps were left running.
+std::future<plan::Plan> build_steps(const plan::Job& job, plan::Plan& plan,
+                                    build::OutputFolder& folder, const Observer& observer) {
   const auto finished = [&](const Step& step) {
     const bool silent = step.optional || step.status == Status::Failed;
     if (observer.step_finished)
       observer.step_finished(step, silent ? "" : messages_of(job, plan.folder, step));
   };
-  build::run_plan(plan, job.request, folder, {observer.step_started, finished});
+  const build::Progress progress{.started = observer.step_started, .finished = finished};
+  std::future<plan::Plan> rest;
+  if (can_run_before_sass(job, plan, observer)) {
+    rest = build_all_but_sass(plan, job.request, folder, progress);
+  } else {
+    build::run_plan(plan, job.request, folder, progress);
+  }
+  for (const auto& step : plan.steps) {
+    if (rest.valid() && step.status == Status::Skipped && observer.step_left_running)
+      observer.step_left_running(step);
+  }
   if (!ran_no_step(job.request, plan)) build::write_script(plan, folder);
   const auto failed = [](const Step& step) {
     return step.status == Status::Failed && !step.optional;
   };
   if (std::ranges::none_of(plan.steps, failed)) build::deliver(plan, folder);
+  return rest;
 }
 
 bool prints_a_product(const plan::Plan& plan) {
@@ -87,7 +106,7 @@ Manifest build_and_run(const Request& request, const Commentary& commentary,
     if (observer.waiting) observer.waiting(plan.folder);
   });
   if (observer.page) folder.check_free(build::kPageName);
-  if (!plan.failure) build_steps(job, plan, folder, observer);
+  auto rest = plan.failure ? std::future<plan::Plan>() : build_steps(job, plan, folder, observer);
   auto manifest = manifest_of(plan);
   artifacts::save_symbols(manifest, folder);
   artifacts::list_kernels(manifest);
@@ -105,7 +124,18 @@ Manifest build_and_run(const Request& request, const Commentary& commentary,
   print_products(plan, observer);
   launch::write_cpu_index(manifest, folder);
   if (runs) {
-    launch::run_built_program(job, plan, gpu, observer.console, folder, manifest);
+    auto without_run = manifest;
+    try {
+      launch::run_built_program(job, plan, gpu, observer.console, folder, manifest);
+    } catch (
+        ...) {  // a run that is refused or interrupted still leaves the record of a whole build
+      if (rest.valid()) {
+        add_late_sass(rest.get(), without_run);
+        folder.write(build::kManifestName, to_json(without_run));
+      }
+      throw;
+    }
+    if (rest.valid()) add_late_sass(rest.get(), manifest);
     launch::judge_run(request, manifest);
     folder.write(build::kManifestName, to_json(manifest));
   }

@@ -18,7 +18,9 @@ struct Observer {
   std::function<void(const Step&)> step_started;
   // `messages` are the tool's warnings; those of a step that failed are in the manifest's failure.
   std::function<void(const Step&, std::string_view messages)> step_finished;
-  // The build is over, in success or failure.
+  // The step goes on while the program runs, and its end is not reported.
+  std::function<void(const Step&)> step_left_running;
+  // The build is over, in success or failure, but for the steps that were left running.
   std::function<void(const Manifest&)> built;
   // What the plain driver would have printed as its result, under -E, -M or `-o -`; and, before
   // `planned`, that there will be one.

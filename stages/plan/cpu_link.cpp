@@ -21,6 +21,12 @@ bool asks_for_link_record(const std::string& word) {
   return one_of(word, {"--cref", "--trace", "-Wl,--cref,--trace", "--cref,--trace"});
 }
 
+// Both links would write such a file, so they cannot run at the same time.
+bool names_a_side_output(const std::string& word) {
+  return std::ranges::any_of(Spellings{"-Map", "--dependency-file", "-fresolution"},
+                             [&](std::string_view flag) { return word.contains(flag); });
+}
+
 }  // namespace
 
 void add_cpu_link(Plan& plan) {
@@ -51,15 +57,18 @@ void add_cpu_link(Plan& plan) {
 
   auto inputs = first.inputs;
   inputs.push_back(library);
-  // After the first link, so that a program which does not link is reported once.
-  plan.add({.needs = {first.id},
-            .stage = Stage::Link,
-            .tool = first.tool,
-            .argv = argv,
-            .env = first.env,
-            .inputs = inputs,
-            .optional = true},
-           {{.path = output, .kind = Kind::Executable, .role = std::string(role::kCpuDevice)}});
+  // It counts only if the first link succeeds, so that a program which does not link is reported
+  // once.
+  plan.add(
+      {.needs = {first.id},
+       .late_needs = std::ranges::any_of(argv, names_a_side_output) ? Words() : Words{first.id},
+       .stage = Stage::Link,
+       .tool = first.tool,
+       .argv = argv,
+       .env = first.env,
+       .inputs = inputs,
+       .optional = true},
+      {{.path = output, .kind = Kind::Executable, .role = std::string(role::kCpuDevice)}});
 }
 
 const Step& cpu_link_step(const Plan& plan) {

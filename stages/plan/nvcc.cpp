@@ -95,6 +95,12 @@ class NvccSteps {
     step.inputs = included_.at(step.source);
   }
 
+  void reads_late(Step& step, const fs::path& input) const {
+    const auto* made = draft_.plan.artifact(input);
+    if (made != nullptr && !has_word(step.late_needs, made->step))
+      step.late_needs.push_back(made->step);
+  }
+
   void add_preprocessor(Step& step) {
     name_host_tool(step);
     add_included_files(step);
@@ -125,13 +131,17 @@ class NvccSteps {
     step.side = Side::Device;
     step.arch = real_arch(value_of(step.argv, "-arch").value_or(""));
     const bool ptx = !has_word(step.argv, "--emit-optix-ir") && !has_word(step.argv, "-lto");
-    draft_.add(step,
-               present(step, {output(step, "-o", ptx ? ".ptx" : ".nvvm",
-                                     ptx ? Kind::Ptx : Kind::Generated),
-                              {"--stub_file_name", "", Kind::Generated, role::kStub},
-                              {"--gen_device_file_name", "", Kind::Generated, role::kDeviceCode},
-                              {"--gen_c_file_name"},
-                              output(step, "-olto", ".ltoir", Kind::Generated)}));
+    auto& compile = draft_.add(
+        step, present(step, {output(step, "-o", ptx ? ".ptx" : ".nvvm",
+                                    ptx ? Kind::Ptx : Kind::Generated),
+                             {"--stub_file_name", "", Kind::Generated, role::kStub},
+                             {"--gen_device_file_name", "", Kind::Generated, role::kDeviceCode},
+                             {"--gen_c_file_name"},
+                             output(step, "-olto", ".ltoir", Kind::Generated)}));
+    // cicc parses the whole source before it asks for the module id, which cudafe++ writes.
+    for (const auto& input : compile.inputs) {
+      if (input.extension() == ".module_id") reads_late(compile, input);
+    }
   }
 
   void add_ptx_assembler(Step& step) {
@@ -175,7 +185,9 @@ class NvccSteps {
     name_host_tool(step);
     if (has_prefix(step.argv, "-DREGISTERLINKBINARYFILE")) {  // wraps nvlink's result in an object
       step.stage = Stage::DeviceLink;
-      draft_.add(step, {output(step, "-o", "_dlink.o", Kind::Object, role::kDeviceLink)});
+      auto& wrap =
+          draft_.add(step, {output(step, "-o", "_dlink.o", Kind::Object, role::kDeviceLink)});
+      for (const auto& included : wrap.inputs) reads_late(wrap, included);
       return;
     }
     add_included_files(step);
@@ -189,6 +201,8 @@ class NvccSteps {
     if (splits) replace_word(step.argv, "-c", "-S");
     auto& compile = draft_.add(step, {splits ? Output{"-o", ".s", Kind::Asm, {}, true}
                                              : Output{"-o", ".o", Kind::Object}});
+    // The stub is included at the very end of the host source.
+    for (const auto& included : step.inputs) reads_late(compile, included);
     for (auto& [saved, argv] : compile.detours) {
       argv = compile.argv;
       set_value(argv, "-x", saved.extension() == ".i" ? "cpp-output" : "c++-cpp-output");

@@ -149,7 +149,7 @@ struct AtExit {
 
 }  // namespace
 
-bool watch_file_uses(const std::function<void()>& work,
+bool watch_file_uses(const std::function<void(bool watched)>& work,
                      const std::function<void(const FileUse&)>& about_to) {
   const int finished = eventfd(0, EFD_CLOEXEC);
   const AtExit close_finished{[&] { close(finished); }};
@@ -157,8 +157,9 @@ bool watch_file_uses(const std::function<void()>& work,
   auto listening = installed.get_future();
   auto worker = std::async(std::launch::async, [&] {
     const AtExit say_finished{[&] { eventfd_write(finished, 1); }};
-    installed.set_value(finished < 0 ? -1 : install_filter());
-    work();
+    const int listener = finished < 0 ? -1 : install_filter();
+    installed.set_value(listener);
+    work(listener >= 0);
   });
   const int listener = listening.get();
   if (listener >= 0) {

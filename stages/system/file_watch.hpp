@@ -19,8 +19,10 @@ struct FileUse {
 
 // Runs `work`, and calls `about_to` before each use of a file by `work` or by any process that it
 // starts. The kernel reports the uses, so static programs and scripts are covered too. Where the
-// system does not allow that, `work` still runs, and the result is false.
-bool watch_file_uses(const std::function<void()>& work,
+// system does not allow that, `work` still runs, and its argument and the result are false. If
+// `about_to` throws, that use and all later ones fail, and the exception passes on when `work`
+// ends.
+bool watch_file_uses(const std::function<void(bool watched)>& work,
                      const std::function<void(const FileUse&)>& about_to);
 
 }  // namespace stages

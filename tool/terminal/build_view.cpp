@@ -57,6 +57,10 @@ pipeline::Observer BuildView::observer() {
             if (mode_ == Mode::Steps) step_line(step);
             warn(messages);
           },
+      .step_left_running =
+          [this](const Step& step) {
+            if (mode_ == Mode::Steps) step_line(step, "during the run");
+          },
       .built = [this](const Manifest& manifest) { built(manifest); },
   };
   observer.console.running = [this](const Manifest& manifest, auto command, auto where) {
@@ -108,14 +112,14 @@ void BuildView::show_activity(std::string_view text) {
   activity_shown_ = !text.empty();
 }
 
-void BuildView::step_line(const Step& step) {
+void BuildView::step_line(const Step& step, std::string_view if_not_done) {
   std::error_code missing;
   const auto bytes =
       step.outputs.empty() ? 0 : fs::file_size(folder_ / step.outputs.front(), missing);
   const auto result = step.status == Status::Failed   ? paint(Style::Red, "failed")
                       : step.status == Status::Cached ? paint(Style::Dim, "cached")
                       : step.status == Status::Skipped
-                          ? paint(Style::Dim, "not run")
+                          ? paint(Style::Dim, if_not_done)
                           : fmt::format("{:.2f} s", step.seconds.value_or(0));
   const bool sized = !missing && !step.outputs.empty() && step.status != Status::Skipped;
   say(fmt::format("{} {}  {}  {} {:>9}  {}\n",

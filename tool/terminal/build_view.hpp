@@ -27,7 +27,7 @@ class BuildView {
   void say(std::string_view text);
   void planned(const stages::Manifest& manifest, std::string_view warnings);
   void show_activity(std::string_view text);
-  void step_line(const stages::Step& step);
+  void step_line(const stages::Step& step, std::string_view if_not_done = "not run");
   void warn(std::string_view messages);
   void built(const stages::Manifest& manifest);
   void new_notes(const stages::Manifest& manifest);
