@@ -24,5 +24,6 @@ foreach(data IN LISTS data_folders)
 endforeach()
 shared_data(../examples lessons)
 
+add_subdirectory(runtime/compiler)
 add_subdirectory(runtime/cpu)
 add_subdirectory(runtime/tracer)

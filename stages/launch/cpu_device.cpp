@@ -57,7 +57,8 @@ protocol::Record settings_for(const Request& request, const Manifest& manifest) 
                          : "budgeted",
       request.trace ? "trace" : "",
       std::to_string(request.watched_launches),
-      std::string(request.gpu_model != nullptr ? request.gpu_model->name : "")};
+      std::string(request.gpu_model != nullptr ? request.gpu_model->name : ""),
+      request.tier};
   std::ranges::copy(watched_kernels(request, manifest), std::back_inserter(settings));
   return settings;
 }

@@ -41,6 +41,7 @@ struct Request {
   std::vector<std::string> program_arguments;
   std::optional<std::uint64_t> seed;
   std::optional<double> timeout;
+  std::string tier = "auto";  // or interpreter, or compiled
   bool trace = false;
   bool check = false;
   bool no_check = false;

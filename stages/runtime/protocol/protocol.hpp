@@ -20,7 +20,7 @@
 //
 // The journal is only ever appended to, so a program that is killed leaves it readable. For the CPU
 // device, cudastages writes the first record:
-//   settings     SEED  full|budgeted|off  [trace]  LAUNCHES  [CARD]  [KERNEL]...
+//   settings     SEED  full|budgeted|off  [trace]  LAUNCHES  [CARD]  TIER  [KERNEL]...
 //
 //   launch       ID  KERNEL  GRID_X Y Z  BLOCK_X Y Z
 //   count        ID  LAUNCHES                      replaces the earlier count

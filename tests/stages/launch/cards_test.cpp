@@ -13,7 +13,7 @@ using testing::HasSubstr;
 TEST(GpuModel, ChoosesTheCardAndItsArchitecture) {
   const Workspace workspace;
   workspace.write("card.cu", R"(#include <cstdio>
-__global__ void show() { printf("%d\n", __CUDA_ARCH__); }
+__global__ void show() { printf("%d\n", __CUDA_ARCH_LIST__); }
 int main() {
   cudaDeviceProp card;
   cudaGetDeviceProperties(&card, 0);
@@ -37,16 +37,16 @@ int main() {
 // The stand-in for conda installs the link stub, which is enough for a program to start.
 TEST(GpuLibraries, AreFetchedOnceWhenAGpuFirstNeedsThem) {
   const Workspace workspace;
-  workspace.write("random.cu",
-                  "#include <curand.h>\nint main(int n, char**) { return n > 1 ? "
-                  "curandDestroyGenerator(0) : 42; }\n");
+  workspace.write("fft.cu",
+                  "#include <cufft.h>\nint main(int n, char**) { return n > 1 ? "
+                  "cufftDestroy(0) : 42; }\n");
   const auto conda = [&](const std::string& last) {
     workspace.script("bin/micromamba", R"(echo "$*" >>"$HOME/calls"
 mkdir -p "$5/targets/any/lib"
 )" + last);
   };
   const auto run = [&] {
-    return capture({{build_path("bin/cudastages"), "random.cu", "-lcurand", "--run-with", "env"},
+    return capture({{build_path("bin/cudastages"), "fft.cu", "-lcufft", "--run-with", "env"},
                     workspace.root(),
                     {{"HOME", workspace.root()},
                      {"XDG_CACHE_HOME", ""},
@@ -55,17 +55,17 @@ mkdir -p "$5/targets/any/lib"
   };
   conda("echo no network >&2; exit 1");
   const auto failed = run();
-  if (failed.exit.code == 42) GTEST_SKIP() << "this machine has cuRAND";
+  if (failed.exit.code == 42) GTEST_SKIP() << "this machine has cuFFT";
   EXPECT_THAT(failed.err,
-              testing::AllOf(HasSubstr("could not fetch libcurand"), HasSubstr("no network")));
+              testing::AllOf(HasSubstr("could not fetch libcufft"), HasSubstr("no network")));
   conda(
-      R"sh(cp "$(dirname "$(command -v nvcc)")"/../targets/*/lib/stubs/libcurand.so "$5/targets/any/lib/libcurand.so.10")sh");
+      R"sh(cp "$(dirname "$(command -v nvcc)")"/../targets/*/lib/stubs/libcufft.so "$5/targets/any/lib/libcufft.so.11")sh");
   EXPECT_EQ(run().exit.code, 42);
   EXPECT_EQ(run().exit.code, 42);
   const auto calls = workspace.read("calls");
   EXPECT_THAT(split_lines(calls),
               testing::AllOf(testing::SizeIs(2),
-                             testing::Each(HasSubstr("--channel conda-forge libcurand="))));
+                             testing::Each(HasSubstr("--channel conda-forge libcufft="))));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include "stages/model/card.hpp"
 #include "stages/runtime/cpu/base/numbers.hpp"
 
@@ -9,6 +10,19 @@ enum class Checking {
   Off,       // --no-check
   Budgeted,  // a plain run: each kernel is checked until it has used up its budget
   Full,      // --check
+};
+
+enum class Tier {
+  Interpreter,
+  Automatic,  // hot kernels are compiled
+  Compiled,   // every kernel that can be is compiled before it runs
+};
+
+struct NativeOptions {
+  Tier tier = Tier::Interpreter;
+  std::string compiler;   // the path of cudastages-compile
+  std::string cache;      // a folder; empty for none
+  std::string processor;  // LLVM's name; empty for this machine's
 };
 
 // All that the user can choose about the device. It reads nothing from the environment.
@@ -22,6 +36,7 @@ struct Options {
   bool fuses = true;  // false where ptxas was told not to fuse a multiplication and an addition
   int workers = 1;
   const Card* card = nullptr;  // that --gpu-model chose
+  NativeOptions native;
 
   bool checks() const { return checking != Checking::Off; }
 };

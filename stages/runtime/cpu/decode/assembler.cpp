@@ -75,6 +75,7 @@ Slot Assembler::constant(u64 bits, Width width) {
 
 Slot Assembler::lane_constants(const std::array<u32, kWarpSize>& values) {
   const Slot slot = reserve(Width::Word);
+  program_.has_lane_constants = true;
   std::ranges::copy(values, lanes_at<u32>(slot));
   return slot;
 }

@@ -1,10 +1,12 @@
 #include "stages/runtime/cpu/device/device.hpp"
 
 #include <fmt/format.h>
+#include "stages/runtime/cpu/base/simd.hpp"
 #include "stages/runtime/cpu/decode/assembler.hpp"
 #include "stages/runtime/cpu/device/latency.hpp"
 #include "stages/runtime/cpu/instructions/opcodes.hpp"
 #include "stages/runtime/cpu/memory/shadow.hpp"
+#include "stages/runtime/cpu/native/hot_kernel.hpp"
 #include "stages/runtime/cpu/observe/checker.hpp"
 #include "stages/runtime/cpu/observe/profiler.hpp"
 #include "stages/runtime/cpu/observe/results.hpp"
@@ -33,6 +35,7 @@ class CheckerSource : public ObserverSource {
     checker.start_launch(launch_, machine_.memory);
     return &checker;
   }
+  bool observes_more() const override { return budget_ > 0; }
   void take_back(Observer& observer) override { pool_.give_back(static_cast<Checker&>(observer)); }
   void launch_finished() override {
     if (!launch_->partly_checked) return;
@@ -87,10 +90,25 @@ bool Device::checks(const Program& program) {
   return machine_.options.checks() && record_of(program).budget > 0;
 }
 
+void Device::offer_compiled(Grid& grid) {
+  const Options& options = machine_.options;
+  const Launch& launch = grid.launch();
+  const bool always_observed =
+      launch.watched && (options.trace || options.checking == Checking::Full);
+  if (options.native.tier == Tier::Interpreter || always_observed || !has_simd()) return;
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<HotKernel>& kernel = compiled_[{&launch.program, launch.block}];
+  if (!kernel) kernel = std::make_unique<HotKernel>(launch.program, launch.block, options);
+  lock.unlock();
+  if (options.native.tier == Tier::Compiled) kernel->compile_now();
+  grid.offer(*kernel);
+}
+
 std::unique_ptr<Grid> Device::start(Launch launch) {
   auto grid = std::make_unique<Grid>(std::move(launch), machine_);
   const Options& options = machine_.options;
   const Launch& started = grid->launch();
+  offer_compiled(*grid);
   if (!started.watched) note_unchecked(nullptr, machine_.memory);
   if (!started.watched || (!options.trace && !options.checks())) return grid;
   KernelRecord& record = record_of(started.program);

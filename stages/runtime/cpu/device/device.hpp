@@ -13,6 +13,8 @@
 
 namespace stages::cpu {
 
+class HotKernel;
+
 // The CPU device as a library: from PTX to running launches, with the observers that the options
 // ask for. It starts no thread, and any thread may call it.
 class Device {
@@ -45,6 +47,7 @@ class Device {
  private:
   struct KernelRecord;
 
+  void offer_compiled(Grid& grid);
   KernelRecord& record_of(const Program& program);
 
   const Allocation* checked_allocation(u64 address, u64 bytes) const;
@@ -53,6 +56,8 @@ class Device {
   CommandLog log_{machine_};
   std::mutex mutex_;
   std::map<const Program*, std::unique_ptr<KernelRecord>> records_;
+  std::map<std::pair<const Program*, Extent>, std::unique_ptr<HotKernel>>
+      compiled_;  // by the size of a block
 };
 
 }  // namespace stages::cpu

@@ -41,6 +41,7 @@ class Block {
   u64 index() const { return index_; }
   Extent position() const { return position_; }
   std::span<const Warp> warps() const { return warps_; }
+  Warp& warp(std::size_t index) { return warps_[index]; }
   const Window& shared() const { return shared_; }
 
   // The warps tell how many instructions they have run under observation.

@@ -68,7 +68,10 @@ Progress Grid::step(int worker) {
   if (!state.joined && !join(state)) return Progress::Done;
   try {
     const DefaultFloatingPoint floating_point;
-    if (const Progress progress = run_slice(state); progress != Progress::Done) return progress;
+    const Clock::time_point start = Clock::now();
+    const Progress progress = run_slice(state);
+    if (compiled_ != nullptr && !state.compiled) compiled_->interpreted_for(Clock::now() - start);
+    if (progress != Progress::Done) return progress;
   } catch (const Fault& fault) {
     fail(fault, 0);
     stop();
@@ -106,12 +109,16 @@ void Grid::finish_if_idle() {
   finished_ = true;
 }
 
-bool Grid::start_block(Worker& worker) {
+bool Grid::claim_block(Worker& worker) {
   if (worker.next_block == worker.end_block) {
     worker.next_block = next_block_.fetch_add(batch_);
     worker.end_block = worker.next_block + batch_;
   }
-  if (worker.next_block >= end_block_) return false;
+  return worker.next_block < end_block_;
+}
+
+bool Grid::start_block(Worker& worker) {
+  if (!claim_block(worker)) return false;
   if (worker.running == worker.blocks.size()) {
     worker.blocks.push_back(
         std::make_unique<Block>(*this, static_cast<int>(&worker - workers_.data())));
@@ -136,10 +143,34 @@ Grid::Round Grid::run_round(Worker& worker) {
   return round;
 }
 
+bool Grid::switches_to_compiled(Worker& worker) {
+  if (worker.compiled) return true;
+  if (compiled_ == nullptr || worker.running > 0 || !compiled_->is_ready() ||
+      std::ranges::any_of(sources_, &ObserverSource::observes_more))
+    return false;
+  worker.compiled = compiled_->blocks_for(*this, static_cast<int>(&worker - workers_.data()));
+  return true;
+}
+
+Progress Grid::run_compiled(Worker& worker) {
+  const Clock::time_point start = Clock::now();
+  Progress progress = Progress::Done;
+  u64 count = 0;
+  while (progress == Progress::Done && claim_block(worker)) {
+    worker.compiled->run(worker.next_block++);
+    if ((std::has_single_bit(++count) || count % 256 == 0) && Clock::now() - start > kSlice)
+      progress = Progress::Yielded;
+  }
+  worker.compiled->end_turn();
+  compiled_blocks_ += count;
+  return progress;
+}
+
 Progress Grid::run_slice(Worker& worker) {
   const Clock::time_point start = Clock::now();
   bool advanced = false;
   for (u32 count = 1; !stopped(); ++count) {
+    if (switches_to_compiled(worker)) return run_compiled(worker);
     while (worker.running < worker.room && start_block(worker)) continue;
     if (worker.running == 0) break;
     // A block that goes from one barrier of the grid to the next seems only to have waited.

@@ -9,6 +9,7 @@
 
 #include "stages/runtime/cpu/base/command.hpp"
 #include "stages/runtime/cpu/engine/children.hpp"
+#include "stages/runtime/cpu/engine/compiled.hpp"
 #include "stages/runtime/cpu/engine/fault.hpp"
 #include "stages/runtime/cpu/engine/observer.hpp"
 #include "stages/runtime/cpu/engine/warp.hpp"
@@ -51,6 +52,9 @@ class Grid {
   Grid(Launch launch, Machine& machine);
   ~Grid();
   void add_observers(std::unique_ptr<ObserverSource> source);  // before the first step
+  // Blocks that nobody observes then run as machine code, once that is ready.
+  void offer(CompiledKernel& compiled) { compiled_ = &compiled; }
+  u64 compiled_blocks() const { return compiled_blocks_; }
 
   // Runs blocks for a few milliseconds. `worker` is below Options::workers, and one thread at a
   // time uses each number. A suspended block stays with its number, so that number must be stepped
@@ -82,6 +86,7 @@ class Grid {
   // The launch fails, but blocks up to `last_block` still run.
   void fail(const Fault& fault, u64 last_block);
   bool failed() const { return error_.load(std::memory_order_relaxed) != cudaSuccess; }
+  const std::atomic<bool>& stop_flag() const { return stopped_; }
   bool stopped() const { return stopped_.load(std::memory_order_relaxed); }
 
  private:
@@ -92,6 +97,7 @@ class Grid {
     std::size_t room = 1;  // for this many blocks at once
     std::size_t running = 0;
     std::vector<std::unique_ptr<Block>> blocks;  // the running ones first; the others are reused
+    std::unique_ptr<CompiledBlocks> compiled;
   };
   // What came of giving each of a worker's blocks one turn.
   struct Round {
@@ -103,12 +109,17 @@ class Grid {
   bool join(Worker& worker);
   void leave(Worker& worker);
   void finish_if_idle();
+  bool claim_block(Worker& worker);
   bool start_block(Worker& worker);
+  bool switches_to_compiled(Worker& worker);
+  Progress run_compiled(Worker& worker);
   Round run_round(Worker& worker);
   Progress run_slice(Worker& worker);
 
   Launch launch_;
   Machine& machine_;
+  CompiledKernel* compiled_ = nullptr;
+  std::atomic<u64> compiled_blocks_ = 0;
   u64 batch_;
   std::vector<ThreadBank> thread_banks_;
   std::vector<u8> warp_order_;  // a shuffle, twice over, so that each block can start elsewhere

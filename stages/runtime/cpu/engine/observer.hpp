@@ -38,6 +38,7 @@ class ObserverSource {
   virtual ~ObserverSource() = default;
 
   virtual Observer* lend() = 0;  // null if it observes no more blocks
+  virtual bool observes_more() const { return true; }
   virtual void take_back(Observer& observer) = 0;
   // After the last observer has been taken back, and before the launch counts as finished.
   virtual void launch_finished() {}

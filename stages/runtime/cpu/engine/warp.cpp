@@ -83,14 +83,32 @@ const Op* Warp::execute_observed(const Op* op) {
   return op;
 }
 
+void Warp::prepare(Frame& frame) {
+  frame.local_base = kLocalPadding;
+  frame.stack_bytes = frame.routine->stack_bytes;
+  if (frame.routine->local_bytes > 0) reserve_local(frame.local_end());
+}
+
+Mask Warp::run_one(const Op& op, Mask lanes) {
+  alive_ = active_ = frame_->lanes = lanes;
+  path_count_ = 0;
+  turn_ = kTurnLength;
+  op.run(op, *this, lanes);
+  const auto is_in_call = [](const Path& path) { return path.frame->depth > 0; };
+  while (std::ranges::any_of(paths(), is_in_call) && !block_.grid().stopped()) {
+    for (Path& path : std::span(paths_.data(), path_count_)) path.state = State::Ready;
+    const Op* const next = execute(select_path());
+    if (active_ != 0) add_path({frame_, next, active_, State::Ready});
+  }
+  return alive_;
+}
+
 // Only at its first turn, so that warps which never wait for each other reuse one frame, hot in the
 // cache.
 const Op* Warp::start() {
   Frame& frame = block_.take_frame(block_.program().kernel());
   frame.lanes = alive_;
-  frame.local_base = kLocalPadding;
-  frame.stack_bytes = frame.routine->stack_bytes;
-  if (frame.routine->local_bytes > 0) reserve_local(frame.local_end());
+  prepare(frame);
   enter(frame);
   started_ = true;
   return frame.routine->ops.data();

@@ -58,6 +58,11 @@ class Warp {
   void restart();
   // Until every lane has exited, waits for another warp, or has had its turn.
   void run();
+  // For compiled code, which keeps its own place and hands over single ops. The frame must have
+  // been prepared and entered. A call runs to its end. The result is the lanes that have not
+  // exited.
+  void prepare(Frame& frame);
+  Mask run_one(const Op& op, Mask lanes);
   bool finished() const { return alive_ == 0; }
   bool runnable() const { return runnable_; }
 

@@ -111,6 +111,7 @@ struct Program {
   bool uses_dynamic_shared = false;
   bool uses_reserved_shared = false;
   bool uses_heap = false;
+  bool has_lane_constants = false;  // such as %laneid
   bool blocks_communicate = false;  // one block can wait for another
 
   u32 op_count = 0;                               // of all routines

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include <dlfcn.h>
 #include "stages/runtime/protocol/protocol.hpp"
 
 namespace stages::cpu {
@@ -27,12 +28,26 @@ std::string find_journal() {
   return {};
 }
 
+// The compiler lies beside this library, and the cache beside the program.
+NativeOptions native_options() {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&processor_count), &library);
+  const std::string program = fs::read_symlink("/proc/self/exe", ignored);
+  return {Tier::Automatic,
+          fs::canonical(library.dli_fname, ignored).replace_filename("cudastages-compile"),
+          fs::exists(program + std::string(protocol::kIndexSuffix), ignored) ? program + ".native"
+                                                                             : ""};
+}
+
 Settings read_settings() {
-  Settings found{.journal = find_journal(), .options = {.workers = processor_count()}};
+  Settings found{.journal = find_journal(),
+                 .options = {.workers = processor_count(), .native = native_options()}};
   std::string line;
   std::getline(std::ifstream(found.journal), line);
   const protocol::Record record = protocol::parse_records(line + '\n').at(0);
-  if (record[0] != "settings" || record.size() < 6) return found;
+  if (record[0] != "settings" || record.size() < 7) return found;
   found.options.seed = std::strtoull(record[1].c_str(), nullptr, 10);
   found.options.checking = record[2] == "full"       ? Checking::Full
                            : record[2] == "budgeted" ? Checking::Budgeted
@@ -40,7 +55,9 @@ Settings read_settings() {
   found.options.trace = record[3] == "trace";
   found.watched_launches = std::strtoull(record[4].c_str(), nullptr, 10);
   found.options.card = card_named(record[5]);
-  found.watched_kernels.assign(record.begin() + 6, record.end());
+  if (record[6] != "auto")
+    found.options.native.tier = record[6] == "compiled" ? Tier::Compiled : Tier::Interpreter;
+  found.watched_kernels.assign(record.begin() + 7, record.end());
   return found;
 }
 

@@ -84,10 +84,15 @@ Body execute(cufftHandle handle, cufftType type, const void* from, void* to, int
       fail(kInvalidPlan, "The plan is empty. Call cufftMakePlan1d or one like it first.");
     if (direction != CUFFT_FORWARD && direction != CUFFT_INVERSE)
       fail(kFftInvalid, "The direction must be CUFFT_FORWARD or CUFFT_INVERSE.");
-    if (from == nullptr || to == nullptr)
-      fail(kFftInvalid, "The input or the output is a null pointer.");
-    if (type != object.plan.type)
-      fail(kFftFailed, "The plan was made for another type of transform.");
+    if (type != object.plan.type && state.machine.options.checks()) {
+      state.machine.sink.report(
+          {.kind = "bad_argument",
+           .message = fmt::format("{} is given a plan for another type of transform. A GPU reports "
+                                  "no error, and the result "
+                                  "is undefined. Call the function that matches the plan's type.",
+                                  function_called()),
+           .caller = caller()});
+    }
     const std::vector<u64> pointers = {address_of(from), address_of(to)};
     state.submit(object.stream, LibraryCall{[=, plan = object.plan](CheckedMemory& memory) {
                                               plan.run(pointers[0], pointers[1],

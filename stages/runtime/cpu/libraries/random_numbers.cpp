@@ -36,9 +36,9 @@ struct Generator {
     // After a new seed, an H100 goes on from an offset that has grown by one for each turn of a
     // stream.
     const bool goes_on = std::exchange(state->offsets, offsets) == offsets;
+    const u64 turn = is_philox ? 4 : 1;
     state->start =
-        goes_on ? state->start + (state->streams->position - state->start) / (is_philox ? 4 : 1)
-                : offset;
+        goes_on ? state->start + state->streams->position / turn - state->start / turn : offset;
     state->streams =
         is_philox ? philox_streams(seed, state->start) : xorwow_streams(seed, state->start);
     return *state->streams;

@@ -49,20 +49,29 @@ void compare(std::string_view recorded, std::string_view computed) {
   }
 }
 
-TEST(Conformance, InstructionsMatchTheGpuWithAndWithoutAvx2) {
+TEST(Conformance, InstructionsMatchTheGpuInEachTierAndWithoutAvx2) {
   const Workspace workspace;
   workspace.write("forms.inc", workspace.must_run({suite_path("forms.sh")}));
   workspace.must_run({"cmake", "-E", "tar", "xf", suite_path("data/recorded/instructions.tar.xz")});
   const std::string recorded = workspace.read("instructions.txt");
 
-  for (const char* tunables : {"", "glibc.cpu.hwcaps=-AVX2"}) {
-    SCOPED_TRACE(tunables);
+  const auto run = [&](const char* tier, const char* tunables) {
+    SCOPED_TRACE(fmt::format("{} {}", tier, tunables));
     setenv("GLIBC_TUNABLES", tunables, 1);
-    const Built built = run_on_cpu(
-        workspace, {suite_path("data/instructions/evaluate.cu"), "-I.", "-arch=compute_90"});
+    const Built built = run_on_cpu(workspace, {suite_path("data/instructions/evaluate.cu"), "-I.",
+                                               "-arch=compute_90", "--no-check", "--tier", tier});
     unsetenv("GLIBC_TUNABLES");
-    ASSERT_EQ(built.status, 0) << errors_of(built);
+    EXPECT_EQ(built.status, 0) << errors_of(built);
     compare(recorded, built.out());
+    return built.out();
+  };
+  run("interpreter", "glibc.cpu.hwcaps=-AVX2");
+  // Against the interpreter, approximate forms get no tolerance.
+  const std::string interpreted = run("interpreter", "");
+  const std::string compiled = run("compiled", "");
+  for (const auto [one, other] : std::views::zip(split_lines(interpreted), split_lines(compiled))) {
+    const std::string_view form = one.substr(0, one.find('\t'));
+    EXPECT_TRUE(one == other || (form.contains(".f64") && !form.contains("approx"))) << form;
   }
 }
 

@@ -28,17 +28,7 @@ std::string recording_of(const std::string& program, const Built& built) {
   return read_file(suite_path(fmt::format("data/recorded/errors.{}.txt", major)));
 }
 
-void expect_recorded_output(const std::string& program, Words arguments, bool checks) {
-  arguments.push_back(suite_path("data/programs/" + program + ".cu"));
-  if (program == "linked") {
-    arguments.insert(arguments.end(), {suite_path("data/programs/linked_library.cu"), "-rdc=true"});
-  }
-  if (program == "children") arguments.emplace_back("-rdc=true");
-  if (program.starts_with("blas")) arguments.insert(arguments.end(), {"-lcublas", "-lcublasLt"});
-  if (program == "fft") arguments.emplace_back("-lcufft");
-  if (program == "generators") arguments.emplace_back("-lcurand");
-  const Workspace workspace;
-  const Built built = run_on_cpu(workspace, arguments);
+void expect_as_recorded(const std::string& program, const Built& built) {
   ASSERT_EQ(built.status, 0) << errors_of(built) << built.out();
   const std::string recorded = recording_of(program, built);
   const std::string printed = built.out();
@@ -51,6 +41,24 @@ void expect_recorded_output(const std::string& program, Words arguments, bool ch
                 std::ranges::equal(split(gpu[i], ' '), split(cpu[i], ' '), words_match))
         << "GPU: " << gpu[i] << "\nCPU: " << cpu[i];
   }
+}
+
+void expect_recorded_output(const std::string& program, Words arguments, bool checks) {
+  arguments.push_back(suite_path("data/programs/" + program + ".cu"));
+  if (program == "linked") {
+    arguments.insert(arguments.end(), {suite_path("data/programs/linked_library.cu"), "-rdc=true"});
+  }
+  if (program == "children") arguments.emplace_back("-rdc=true");
+  if (program.starts_with("blas")) arguments.insert(arguments.end(), {"-lcublas", "-lcublasLt"});
+  if (program == "fft") arguments.emplace_back("-lcufft");
+  if (program == "generators") arguments.emplace_back("-lcurand");
+  const Workspace workspace;
+  const Built built = run_on_cpu(workspace, arguments);
+  expect_as_recorded(program, built);
+  Words compiled = arguments;
+  compiled.insert(compiled.end(), {"--tier", "compiled", "--no-check"});
+  SCOPED_TRACE("compiled, and then checked");
+  expect_as_recorded(program, run_on_cpu(workspace, compiled));
   if (!checks) return;
   arguments.emplace_back("--check");
   const Built checked = run_on_cpu(workspace, arguments);

@@ -151,15 +151,19 @@ TEST(RandomKernels, GiveWhatAPlainEvaluationGives) {
 
     const std::string ptx = ptx_of(statements);
     SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, ptx));
-    TestDevice test({.seed = seed,
-                     .checking = seed % 2 == 0 ? cpu::Checking::Off : cpu::Checking::Full,
-                     .trace = seed % 4 >= 2});
-    call.a = test.upload(inputs);
-    call.b = test.zeros(threads);
-    ASSERT_EQ(test.run(test.load(ptx), call), cudaSuccess);
-    ASSERT_EQ(test.download(call.a, inputs.size()), variables);
-    ASSERT_EQ(test.download(call.b, threads), memory);
-    ASSERT_TRUE(test.findings.empty()) << test.findings.front().message;
+    for (const cpu::Options& options :
+         {seed % 5 == 0 ? compiling(seed) : cpu::Options{},
+          {.seed = seed,
+           .checking = seed % 2 == 0 ? cpu::Checking::Off : cpu::Checking::Full,
+           .trace = seed % 4 >= 2}}) {
+      TestDevice test(options);
+      call.a = test.upload(inputs);
+      call.b = test.zeros(threads);
+      ASSERT_EQ(test.run(test.load(ptx), call), cudaSuccess);
+      ASSERT_EQ(test.download(call.a, inputs.size()), variables);
+      ASSERT_EQ(test.download(call.b, threads), memory);
+      ASSERT_TRUE(test.findings.empty()) << test.findings.front().message;
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "stages/formats/ptx/parser.hpp"
+#include "tests/support/workspace.hpp"
 
 namespace stages::test {
 
@@ -25,9 +26,9 @@ std::string kernel_with(std::string_view body, std::string_view declarations) {
   ld.param.u64 %a, [pa];
   ld.param.u64 %b, [pb];
   ld.param.u32 %n, [pn];
-  mov.u32 %t, %tid.x;
+  mad.lo.u32 %t, %tid.y, %ntid.x, %tid.x;
   mov.u32 %block, %ctaid.x;
-  mov.u32 %size, %ntid.x;
+  mul.lo.u32 %size, %ntid.x, %ntid.y;
   mad.lo.u32 %i, %block, %size, %t;
   mad.wide.u32 %ai, %i, 4, %a;
   mad.wide.u32 %bi, %i, 4, %b;
@@ -36,6 +37,12 @@ std::string kernel_with(std::string_view body, std::string_view declarations) {
 }}
 )",
                      declarations, body);
+}
+
+cpu::Options compiling(u64 seed, const std::string& processor) {
+  return {.seed = seed,
+          .native = {cpu::Tier::Compiled, build_path("lib/cudastages/cudastages-compile"), "",
+                     processor}};
 }
 
 const cpu::Program& TestDevice::load(std::string_view ptx, std::string_view kernel) {
@@ -79,7 +86,7 @@ std::unique_ptr<cpu::Grid> TestDevice::start(const cpu::Program& program, Call c
   return device.start(
       {.program = program,
        .grid = {call.blocks, 1, 1},
-       .block = {call.threads, 1, 1},
+       .block = {call.threads, call.rows, 1},
        .dynamic_shared_bytes = call.shared_bytes,
        .parameters = std::as_writable_bytes(std::span(parameters)).first(program.parameter_bytes),
        .command = std::move(call.command),
@@ -100,6 +107,7 @@ cudaError_t TestDevice::finish(cpu::Grid& grid) {
   }
   work(0);
   others.clear();
+  compiled_blocks += grid.compiled_blocks();
   return grid.error();
 }
 

@@ -24,7 +24,11 @@ struct Call {
   cpu::u32 shared_bytes = 0;
   cpu::Command command;
   bool watched = true;
+  cpu::u32 rows = 1;  // of a block, each of `threads`
 };
+
+// Options under which every kernel is compiled first, for this processor or for the named one.
+cpu::Options compiling(cpu::u64 seed = 0, const std::string& processor = "");
 
 // The CPU device in the test's own process, with no compiler and no CUDA runtime.
 class TestDevice : private cpu::Sink {
@@ -47,6 +51,7 @@ class TestDevice : private cpu::Sink {
   cudaError_t finish(cpu::Grid& grid);
 
   std::vector<cpu::Finding> findings;  // as in the product, only the first of a kind on its lines
+  cpu::u64 compiled_blocks = 0;        // of the launches that have finished
   std::set<std::string> gaps;          // what was not covered
 
  private:

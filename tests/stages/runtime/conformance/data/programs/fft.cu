@@ -91,8 +91,6 @@ int main() {
 
   cufftHandle other;
   RESULT(cufftExecC2C(plan, data.as<C>(), data.as<C>(), 5));
-  RESULT(cufftExecR2C(plan, data, data.as<C>()));
-  RESULT(cufftExecC2C(plan, nullptr, data.as<C>(), CUFFT_FORWARD));
   RESULT(cufftDestroy(plan));
   RESULT(cufftDestroy(plan));
   RESULT(cufftExecC2C(plan, data.as<C>(), data.as<C>(), CUFFT_FORWARD));

@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <numeric>
+#include "stages/runtime/cpu/native/address_checks.hpp"
+#include "stages/runtime/cpu/native/suitability.hpp"
+
+namespace stages::cpu {
+
+// Loads, stores, and atomics that only count.
+namespace {
+
+std::vector<s32> sequence(int count, int first = 0, int step = 1) {
+  std::vector<s32> numbers(count);
+  for (int i = 0; i < count; ++i) numbers[i] = first + i * step;
+  return numbers;
+}
+
+class AccessWriter {
+ public:
+  AccessWriter(OpWriter& writer, const Op& op, Targets targets, std::string done)
+      : writer_(writer),
+        t_(writer.text),
+        op_(op),
+        lanes_(writer.analysis.lanes),
+        targets_(std::move(targets)),
+        done_(std::move(done)),
+        count_(op.access.kind == Access::Kind::Load ? op.results : op.source_count() - 1),
+        size_(op.access.bytes / count_),
+        element_(integer_type(8 * size_)) {}
+
+  void write() {
+    if (op_.access.kind == Access::Kind::Atomic) return count();
+    if (targets_.distances.empty() && targets_.scale == op_.access.bytes && count_ == 1 &&
+        op_.access.space != Space::Local)
+      try_consecutive();
+    op_.access.kind == Access::Kind::Load ? load() : store();
+  }
+
+ private:
+  bool is_contiguous() const { return targets_.distances == sequence(lanes_, 0, op_.access.bytes); }
+  Ssa all_run() { return t_.compare("eq", writer_.lanes, -1); }
+  Ssa every_lane() const { return Ssa{"i1", lanes_}.literal(1); }
+
+  Ssa distances() {
+    if (!targets_.distances.empty()) return integers("i32", targets_.distances);
+    return t_.binary("mul", t_.resize(targets_.indices, 64, true), targets_.scale);
+  }
+  Ssa pointers(int element) {
+    return t_.offset(t_.offset(targets_.start, s64{element} * size_), distances());
+  }
+
+  // Indices that were clamped or loaded often turn out to be consecutive.
+  void try_consecutive() {
+    const Ssa first = t_.extract(targets_.indices, integer("i32", 0));
+    const Ssa wanted = t_.binary("add", t_.splat(first, lanes_), integers("i32", sequence(lanes_)));
+    const std::string yes = t_.new_label();
+    const std::string no = t_.new_label();
+    t_.branch(t_.compare("eq", t_.to_bits(t_.compare("ne", targets_.indices, wanted)), 0), yes, no);
+    t_.start(yes);
+    const Ssa start =
+        t_.offset(targets_.start, t_.binary("mul", t_.resize(first, 64), targets_.scale));
+    AccessWriter(writer_, op_, {start, sequence(lanes_, 0, op_.access.bytes)}, done_).write();
+    t_.start(no);
+  }
+
+  Ssa load_element(int element) {
+    const Ssa start = t_.offset(targets_.start, s64{element} * size_);
+    std::vector<s32> places = targets_.distances;
+    std::ranges::sort(places);
+    places.erase(std::ranges::unique(places).begin(), places.end());
+    std::vector<s32> chosen;
+    if (places.size() == 1 && writer_.analysis.result_shape_of(op_).is_uniform())
+      return t_.load({element_}, start);
+    if (!places.empty() && std::cmp_less_equal(places.size(), lanes_ / 4)) {
+      std::vector<Ssa> few;
+      for (const s32 place : places) few.push_back(t_.load({element_}, t_.offset(start, place)));
+      for (const s32 distance : targets_.distances)
+        chosen.push_back(static_cast<s32>(std::ranges::find(places, distance) - places.begin()));
+      const Ssa loaded = t_.vector_of(few);
+      return t_.shuffle(loaded, loaded, chosen);
+    }
+    if (!places.empty() && places.back() / size_ < 4 * lanes_) {
+      const Ssa loaded = t_.load({element_, places.back() / size_ + count_}, targets_.start);
+      for (const s32 distance : targets_.distances) chosen.push_back(distance / size_ + element);
+      return t_.shuffle(loaded, loaded, chosen);
+    }
+    const Ssa none{element_, lanes_, "poison"};
+    return t_.call(none, "@llvm.masked.gather", {pointers(element), every_lane(), none});
+  }
+
+  void load() {
+    const bool sign = op_.instruction->has("s8") || op_.instruction->has("s16");
+    std::vector<Ssa> values;
+    for (int i = 0; i < count_; ++i)
+      values.push_back(
+          t_.resize(load_element(i), std::max(8 * size_, 32), sign && op_.name.starts_with("ld")));
+    for (int i = 0; i < count_; ++i)
+      writer_.set_result(op_, i,
+                         {values[i].lanes == 0 ? Shape::uniform() : Shape::varying(), values[i]});
+    t_.jump(done_);
+  }
+
+  std::vector<Ssa> given_values() {
+    std::vector<Ssa> values;
+    for (int i = 0; i < count_; ++i)
+      values.push_back(t_.resize(writer_.registers.vector_of(writer_.source(
+                                     op_, 1 + i, size_ == 8 ? Width::Wide : Width::Word)),
+                                 8 * size_));
+    return values;
+  }
+
+  // Each lane's elements one after another.
+  Ssa interleaved(std::vector<Ssa> parts) {
+    for (; parts.size() > 1; parts.resize(parts.size() / 2)) {
+      for (std::size_t i = 0; i < parts.size() / 2; ++i)
+        parts[i] = t_.shuffle(parts[2 * i], parts[2 * i + 1], sequence(2 * parts[2 * i].lanes));
+    }
+    std::vector<s32> order(static_cast<std::size_t>(lanes_) * count_);
+    for (int i = 0; i < lanes_ * count_; ++i) order[i] = i % count_ * lanes_ + i / count_;
+    return t_.shuffle(parts[0], parts[0], order);
+  }
+
+  // A loop over the lanes that run the op, from the lowest.
+  void for_each_lane(const std::vector<Ssa>& values, const auto& use) {
+    std::vector<Ssa> arrays;
+    for (const Ssa& vector : values) t_.store(vector, arrays.emplace_back(t_.variable(vector)));
+    const Ssa steps = targets_.distances.empty() ? targets_.indices : distances();
+    const Ssa places = t_.variable(steps);
+    t_.store(steps, places);
+    const Ssa left = t_.variable(writer_.lanes);
+    t_.store(writer_.lanes, left);
+    const std::string again = t_.new_label();
+    t_.jump(again);
+    t_.start(again);
+    const Ssa lanes = t_.load(writer_.lanes, left);
+    const Ssa lane = t_.resize(t_.intrinsic("cttz", {lanes, integer("i1", -1)}), 64);
+    const Ssa step = t_.resize(t_.load({"i32"}, t_.offset(places, t_.binary("mul", lane, 4))), 64);
+    const Ssa target = t_.offset(targets_.start, t_.binary("mul", step, targets_.scale));
+    for (int i = 0; i < count_; ++i)
+      use(t_.load({element_}, t_.offset(arrays[i], t_.binary("mul", lane, size_))),
+          t_.offset(target, s64{i} * size_));
+    const Ssa rest = t_.binary("and", lanes, t_.binary("sub", lanes, 1));
+    t_.store(rest, left);
+    t_.branch(t_.compare("ne", rest, 0), again, done_);
+  }
+
+  void store() {
+    const std::vector<Ssa> values = given_values();
+    if (is_contiguous()) {
+      const std::string whole = t_.new_label();
+      const std::string part = t_.new_label();
+      t_.branch(all_run(), whole, part);
+      t_.start(whole);
+      t_.store(interleaved(values), targets_.start);
+      t_.jump(done_);
+      t_.start(part);
+    }
+    if (!is_contiguous() || count_ > 1 || size_ < 4)
+      return for_each_lane(values,
+                           [&](const Ssa& value, const Ssa& target) { t_.store(value, target); });
+    t_.call({"void"}, "@llvm.masked.store",
+            {values[0], targets_.start, t_.to_flags(writer_.lanes)});
+    t_.jump(done_);
+  }
+
+  // No other worker can reach this memory: it is shared memory, or the worker's own counts.
+  void count() {
+    const auto add = [&](const Ssa& value, const Ssa& target) {
+      t_.store(t_.binary("add", t_.load(value, target), value), target);
+    };
+    const std::vector<Ssa> values = given_values();
+    if (targets_.distances != std::vector<s32>(lanes_)) return for_each_lane(values, add);
+    add(t_.call({"i32"}, "@llvm.vector.reduce.add",
+                {t_.select(t_.to_flags(writer_.lanes), values[0], values[0].literal(0))}),
+        targets_.start);
+    t_.jump(done_);
+  }
+
+  OpWriter& writer_;
+  LlvmText& t_;
+  const Op& op_;
+  int lanes_;
+  Targets targets_;
+  std::string done_;
+  int count_;  // of the elements of each lane
+  int size_;   // of one
+  std::string_view element_;
+};
+
+}  // namespace
+
+bool write_access(OpWriter& writer, const Op& op) {
+  const bool is_plain =
+      (op.access.kind == Access::Kind::Load || op.access.kind == Access::Kind::Store) &&
+      (!op.access.ordered || op.access.space == Space::Shared);
+  if (!is_plain && !only_counts(op, writer.analysis.liveness)) return false;
+  LlvmText& text = writer.text;
+  const std::string unusual = text.new_label();
+  const std::string done = text.new_label();
+  AccessWriter(writer, op, check_addresses(writer, op, unusual), done).write();
+  text.start(unusual);
+  writer.interpret(op);
+  text.jump(done);
+  text.start(done);
+  return true;
+}
+
+}  // namespace stages::cpu

@@ -1,0 +1,182 @@
+#include "stages/runtime/cpu/native/address_checks.hpp"
+#include <algorithm>
+#include <numeric>
+
+namespace stages::cpu {
+
+namespace {
+
+constexpr s64 kFarthest = 1 << 30;  // so that indices stay positive words
+
+class AddressCheck {
+ public:
+  AddressCheck(OpWriter& writer, const Op& op, std::string_view otherwise)
+      : writer_(writer),
+        t_(writer.text),
+        op_(op),
+        otherwise_(otherwise),
+        bytes_(op.access.bytes),
+        lanes_(writer.analysis.lanes),
+        address_(writer.source(op, 0, address_width(op))) {
+    const Program& program = writer.analysis.program;
+    if (op.access.space == Space::Shared) {
+      const s64 begin = program.uses_reserved_shared ? 0 : kReservedSharedBytes;
+      range_ = {integer("i64", begin),
+                writer.state_field("i64", offsetof(BlockState, shared_bytes)),
+                t_.offset(writer.state_field("ptr", offsetof(BlockState, shared)), begin)};
+    } else if (op.access.space == Space::Local) {
+      range_ = {integer("i64", kLocalPadding), integer("i64", writer.analysis.kernel.local_bytes),
+                t_.offset(writer.group_field("ptr", offsetof(LaneGroup, local)), kLocalPadding)};
+    } else {
+      const Ssa known = t_.offset(
+          writer.state_field("ptr", offsetof(BlockState, ranges)),
+          (&op - writer.analysis.kernel.ops.data()) * static_cast<s64>(sizeof(KnownRange)));
+      range_ = {t_.load({"i64"}, known),
+                t_.load({"i64"}, t_.offset(known, offsetof(KnownRange, bytes))),
+                t_.load({"ptr"}, t_.offset(known, offsetof(KnownRange, host)))};
+    }
+  }
+
+  Targets targets() {
+    if (op_.access.space == Space::Local) return in_local_memory();
+    if (has_pattern()) return in_pattern();
+    return address_.shape.scale > 0 && address_.shape.scale % bytes_ == 0 ? by_index() : anywhere();
+  }
+
+ private:
+  struct Bounds {
+    Ssa begin;
+    Ssa bytes;
+    Ssa host;
+  };
+
+  void require(const Ssa& condition) { t_.expect(condition, otherwise_); }
+  void require_aligned(const Ssa& address) {
+    require(t_.compare("eq", t_.binary("and", address, bytes_ - 1), 0));
+  }
+  // How many places an access of this size can start at.
+  Ssa starts_for(s64 span) {
+    return t_.intrinsic("usub.sat", {range_.bytes, integer("i64", span - 1)});
+  }
+  s64 step() const { return address_.shape.is_extended() ? address_.shape.scale : 1; }
+
+  bool has_pattern() const {
+    return address_.shape.regular && std::ranges::all_of(address_.shape.offsets, [&](s32 offset) {
+             return std::abs(offset * step()) < kFarthest / 2 && offset * step() % bytes_ == 0;
+           });
+  }
+
+  // Indices into a static shared array are often known to be within it.
+  bool is_always_inside(s64 nearest, s64 span) const {
+    const Shape& shape = address_.shape;
+    return op_.access.space == Space::Shared && shape.most <= UINT32_MAX &&
+           (s64{1} << shape.zero_bits) >= bytes_ && (op_.immediate + nearest) % bytes_ == 0 &&
+           s64(shape.least) + op_.immediate + nearest >= kReservedSharedBytes &&
+           s64(shape.most) + op_.immediate + nearest + span <=
+               writer_.analysis.program.dynamic_shared_address;
+  }
+
+  // One check covers all lanes, whether they run the op or not.
+  Targets in_pattern() {
+    const Shape& shape = address_.shape;
+    const auto offsets = std::span(shape.offsets).first(lanes_);
+    Targets found;
+    for (const s32 offset : offsets) found.distances.push_back(static_cast<s32>(offset * step()));
+    const auto [nearest, farthest] = std::ranges::minmax(found.distances);
+    for (s32& distance : found.distances) distance -= nearest;
+    Ssa first = t_.resize(t_.binary("add", address_.main, op_.immediate + nearest), 64);
+    if (shape.is_extended()) {
+      first = t_.binary(
+          "add", first,
+          t_.binary("mul", t_.resize(address_.index, 64, shape.signed_index), shape.scale));
+      if (!shape.offsets_are_low_bits()) {
+        // No lane's index may have wrapped round.
+        const auto [lowest, highest] = std::ranges::minmax(offsets);
+        const Ssa from_lowest = t_.binary(
+            "add", address_.index, std::min(lowest, 0) + (shape.signed_index ? s64{INT32_MIN} : 0));
+        require(t_.compare("ule", from_lowest,
+                           s64{UINT32_MAX} - std::max(highest, 0) + std::min(lowest, 0)));
+      }
+    }
+    const Ssa distance = t_.binary("sub", first, range_.begin);
+    const s64 span = s64{farthest} - nearest + bytes_;
+    if (!is_always_inside(nearest, span)) {
+      require(t_.compare("ult", distance, starts_for(span)));
+      require_aligned(first);
+    }
+    found.start = t_.offset(range_.host, distance);
+    return found;
+  }
+
+  // Only the lanes that run the op count.
+  Ssa checked_indices(const Ssa& indices, const Ssa& count, s64 alignment) {
+    const Ssa limit =
+        t_.resize(t_.intrinsic("umin", {count, count.literal(kFarthest)}), indices.bits());
+    const Ssa wrong = t_.binary("or", t_.compare("uge", indices, t_.splat(limit, lanes_)),
+                                t_.compare("ne", t_.binary("and", indices, alignment - 1), 0));
+    require(t_.compare("eq", t_.binary("and", t_.to_bits(wrong), writer_.lanes), 0));
+    const Ssa words = t_.resize(indices, 32);
+    return t_.select(t_.to_flags(writer_.lanes), words, words.literal(0));
+  }
+
+  // A pointer plus a word times a constant. The pointer may lie before the memory, as in a[i - 1].
+  Targets by_index() {
+    const s64 scale = address_.shape.scale;
+    const Ssa pointer = t_.binary("add", address_.main, op_.immediate);
+    require_aligned(pointer);
+    Ssa distance = t_.binary("sub", pointer, range_.begin);
+    const Ssa before = t_.binary("sub", distance.literal(0),
+                                 t_.intrinsic("smin", {distance, distance.literal(0)}));
+    const Ssa skipped = t_.binary("udiv", t_.binary("add", before, scale - 1), scale);
+    require(t_.compare("ult", skipped, kFarthest));
+    distance = t_.binary("add", distance, t_.binary("mul", skipped, scale));
+    const Ssa starts = t_.intrinsic("usub.sat", {starts_for(bytes_), distance});
+    const Ssa indices = t_.binary("sub", writer_.registers.vector_of(address_.as_index()),
+                                  t_.splat(t_.resize(skipped, 32), lanes_));
+    return {
+        t_.offset(range_.host, distance),
+        {},
+        checked_indices(indices, t_.binary("udiv", t_.binary("add", starts, scale - 1), scale), 1),
+        scale};
+  }
+
+  Targets anywhere() {
+    const Ssa addresses = t_.binary("add", writer_.registers.vector_of(address_), op_.immediate);
+    if (address_width(op_) == Width::Wide) require_aligned(range_.begin);
+    const Ssa distances =
+        t_.binary("sub", addresses, t_.splat(t_.resize(range_.begin, addresses.bits()), lanes_));
+    return {range_.host,
+            {},
+            t_.binary("lshr", checked_indices(distances, starts_for(bytes_), bytes_),
+                      std::countr_zero(u64(bytes_))),
+            bytes_};
+  }
+
+  Targets in_local_memory() {
+    std::vector<s32> numbers(lanes_);
+    std::ranges::iota(numbers, 0);
+    Targets found = anywhere();
+    const Ssa stride =
+        t_.binary("udiv", writer_.group_field("i32", offsetof(LaneGroup, local_stride)), bytes_);
+    found.indices = t_.binary("add", found.indices,
+                              t_.binary("mul", t_.splat(stride, lanes_), integers("i32", numbers)));
+    return found;
+  }
+
+  OpWriter& writer_;
+  LlvmText& t_;
+  const Op& op_;
+  std::string_view otherwise_;
+  s64 bytes_;
+  int lanes_;
+  Value address_;
+  Bounds range_;
+};
+
+}  // namespace
+
+Targets check_addresses(OpWriter& writer, const Op& op, std::string_view otherwise) {
+  return AddressCheck(writer, op, otherwise).targets();
+}
+
+}  // namespace stages::cpu

@@ -1,0 +1,83 @@
+#include "stages/runtime/cpu/native/suitability.hpp"
+#include <algorithm>
+#include <utility>
+#include "stages/formats/ptx/module.hpp"
+
+namespace stages::cpu {
+
+namespace {
+
+bool has_read_result(const Op& op, const Liveness& liveness) {
+  return std::ranges::any_of(std::span(op.registers).first(op.results),
+                             [&](int number) { return liveness.is_read(number); });
+}
+
+// Its result can change while the thread repeats it.
+bool may_poll(const Op& op) {
+  return (op.access.ordered || op.access.kind == Access::Kind::Atomic || op.name == "timer") &&
+         op.results > 0;
+}
+
+// Whether a value that a loop polls can reach a branch, also by way of local memory.
+bool polling_decides_a_branch(const Routine& kernel) {
+  RegisterSet polled(kernel.registers.size());
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const Op& op : kernel.ops) {
+      bool depends = op.guard_register != kNoRegister && polled.has(op.guard_register);
+      for (int i = op.results; i < op.slots.size(); ++i)
+        depends |= op.registers[i] != kNoRegister && polled.has(op.registers[i]);
+      const bool hides = op.access.kind == Access::Kind::Store && op.access.space != Space::Global;
+      if (depends && (ends_basic_block(op.role) || hides) &&
+          !loop_around(kernel.ops, &op, &op).empty())
+        return true;
+      if (!depends && (!may_poll(op) || loop_around(kernel.ops, &op, &op).empty())) continue;
+      for (int i = 0; i < op.results; ++i) {
+        grew |= !polled.has(op.registers[i]);
+        polled.add(op.registers[i]);
+      }
+    }
+  }
+  return false;
+}
+
+// The interpreter runs a called function, for one warp alone.
+bool runs_alone(const Routine& callee) {
+  if (callee.function == nullptr)
+    return callee.name != "vprintf" && !callee.name.starts_with("__cudaCDP");
+  return std::ranges::none_of(callee.ops, [](const Op& op) {
+    return op.role == Role::Barrier || op.role == Role::Collective || may_poll(op);
+  });
+}
+
+}  // namespace
+
+bool never_waits(const Program& program) {
+  const Routine& kernel = program.kernel();
+  const auto is_unusual = [](const Op& op) {
+    return (op.role == Role::Barrier && !op.is_syncthreads) ||
+           (op.role == Role::Branch && op.source_count() > 0) || op.name.starts_with("mbarrier");
+  };
+  return std::ranges::none_of(kernel.ops, is_unusual) &&
+         std::all_of(program.routines.begin() + 1, program.routines.end(), runs_alone) &&
+         !std::ranges::contains(program.uniforms, Uniform::Kind::Multiprocessor, &Uniform::kind) &&
+         !polling_decides_a_branch(kernel);
+}
+
+bool only_counts(const Op& op, const Liveness& liveness) {
+  return op.access.kind == Access::Kind::Atomic && op.instruction->has("add") &&
+         (op.instruction->has("u32") || op.instruction->has("s32")) &&
+         !op.instruction->has("release") && !op.instruction->has("acq_rel") &&
+         !op.instruction->has("sys") && !has_read_result(op, liveness);
+}
+
+bool may_defer_counting(const Program& program, const Liveness& liveness) {
+  return program.routines.size() == 1 &&
+         std::ranges::none_of(program.kernel().ops, [&](const Op& op) {
+           const bool signals =
+               op.access.ordered && op.access.space != Space::Shared && !only_counts(op, liveness);
+           return signals || op.role == Role::Fence || op.role == Role::AsyncCopy ||
+                  op.access.kind == Access::Kind::Texture;
+         });
+}
+
+}  // namespace stages::cpu
