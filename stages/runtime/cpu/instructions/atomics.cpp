@@ -89,21 +89,31 @@ const Op* run_atomic(const Op& op, Warp& warp, Mask lanes) {
   const Source<T> operands(warp, op.source(1));
   const Source<T> replacements(warp, op.slots[op.slots.size() - 1]);
   bool changed_nothing = false;
-  for (const int lane : Lanes{lanes}) {
+  std::array<T, kWarpSize> olds;
+  while (lanes != 0) {
+    // Neighbouring lanes with one address update it together, so that workers fight over it less.
+    const int first = *Lanes{lanes};
+    Mask together = 0;
+    for (; lanes != 0 && host[*Lanes{lanes}] == host[first]; lanes &= lanes - 1)
+      together |= lanes & -lanes;
     const bool shared =
-        op.access.space == Space::Shared ||
-        (op.access.space == Space::Generic && in_window(address_of(op, warp, lane), kSharedWindow));
-    const std::atomic_ref word(*reinterpret_cast<T*>(host[lane]));
+        op.access.space == Space::Shared || (op.access.space == Space::Generic &&
+                                             in_window(address_of(op, warp, first), kSharedWindow));
+    const std::atomic_ref word(*reinterpret_cast<T*>(host[first]));
     T old = word.load();
     while (true) {
-      const auto updated =
-          static_cast<T>(compute({old, operands[lane], replacements[lane], shared}));
-      changed_nothing |= updated == old;
+      T updated = old;
+      for (const int lane : Lanes{together}) {
+        olds[lane] = updated;
+        updated = static_cast<T>(compute({updated, operands[lane], replacements[lane], shared}));
+        changed_nothing |= updated == olds[lane];
+      }
       // A block's shared memory belongs to one worker thread.
       if (shared) word.store(updated, std::memory_order_relaxed);
       if (shared || updated == old || word.compare_exchange_weak(old, updated)) break;
     }
-    if (op.results > 0) warp.at<Stored<T>>(op.slots[0])[lane] = old;
+    for (const int lane : Lanes{op.results > 0 ? together : 0})
+      warp.at<Stored<T>>(op.slots[0])[lane] = olds[lane];
   }
   if (changed_nothing && op.results > 0) warp.poll();  // as when a lock is already taken
   return &op + 1;

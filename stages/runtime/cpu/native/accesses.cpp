@@ -32,20 +32,56 @@ class AccessWriter {
     if (targets_.distances.empty() && targets_.scale == op_.access.bytes && count_ == 1 &&
         op_.access.space != Space::Local)
       try_consecutive();
+    if (op_.access.space == Space::Global && is_contiguous() &&
+        loop_around(writer_.analysis.kernel.ops, &op_, &op_).empty())
+      prefetch();
     op_.access.kind == Access::Kind::Load ? load() : store();
   }
 
  private:
   bool is_contiguous() const { return targets_.distances == sequence(lanes_, 0, op_.access.bytes); }
-  Ssa all_run() { return t_.compare("eq", writer_.lanes, -1); }
-  Ssa every_lane() const { return Ssa{"i1", lanes_}.literal(1); }
 
   Ssa distances() {
     if (!targets_.distances.empty()) return integers("i32", targets_.distances);
     return t_.binary("mul", t_.resize(targets_.indices, 64, true), targets_.scale);
   }
-  Ssa pointers(int element) {
-    return t_.offset(t_.offset(targets_.start, s64{element} * size_), distances());
+
+  // The indices go through memory, where reading one costs less than taking it out of a vector.
+  const std::vector<Ssa>& lane_targets() {
+    if (!lane_targets_.empty()) return lane_targets_;
+    for (const s32 distance : targets_.distances)
+      lane_targets_.push_back(t_.offset(targets_.start, distance));
+    if (!targets_.distances.empty()) return lane_targets_;
+    const Ssa scratch = writer_.state_field("ptr", offsetof(BlockState, scratch));
+    t_.store(targets_.indices, scratch);
+    for (s64 lane = 0; lane < lanes_; ++lane) {
+      const Ssa index = t_.resize(t_.load({"i32"}, t_.offset(scratch, 4 * lane)), 64);
+      lane_targets_.push_back(t_.offset(targets_.start, t_.binary("mul", index, targets_.scale)));
+    }
+    return lane_targets_;
+  }
+
+  // Runs `whole` if every lane runs the op, and otherwise goes on.
+  void if_all_run(const auto& whole) {
+    const std::string all = t_.new_label();
+    const std::string some = t_.new_label();
+    t_.branch(t_.compare("eq", writer_.lanes, -1), all, some);
+    t_.start(all);
+    whole();
+    t_.jump(done_);
+    t_.start(some);
+  }
+
+  // The next blocks will probably use what lies to the right of this one's row.
+  void prefetch() {
+    constexpr s64 kCacheLine = 64;
+    const s64 ahead =
+        std::max<s64>(2 * s64{writer_.analysis.block[0]} * op_.access.bytes, 4 * kCacheLine);
+    for (s64 line = 0; line < s64{lanes_} * op_.access.bytes; line += kCacheLine) {
+      t_.call({"void"}, "@llvm.prefetch",
+              {t_.offset(targets_.start, ahead + line), integer("i32", 0), integer("i32", 3),
+               integer("i32", 1)});
+    }
   }
 
   // Indices that were clamped or loaded often turn out to be consecutive.
@@ -64,6 +100,9 @@ class AccessWriter {
 
   Ssa load_element(int element) {
     const Ssa start = t_.offset(targets_.start, s64{element} * size_);
+    const Ssa zeros = Ssa{element_, lanes_}.literal(0);
+    if (targets_.only_active)
+      return t_.call(zeros, "@llvm.masked.load", {start, t_.to_flags(writer_.lanes), zeros});
     std::vector<s32> places = targets_.distances;
     std::ranges::sort(places);
     places.erase(std::ranges::unique(places).begin(), places.end());
@@ -83,8 +122,15 @@ class AccessWriter {
       for (const s32 distance : targets_.distances) chosen.push_back(distance / size_ + element);
       return t_.shuffle(loaded, loaded, chosen);
     }
-    const Ssa none{element_, lanes_, "poison"};
-    return t_.call(none, "@llvm.masked.gather", {pointers(element), every_lane(), none});
+    // Single loads are quicker than a processor's gather, but take longer to compile.
+    if (writer_.analysis.is_long()) {
+      return t_.call(zeros, "@llvm.masked.gather",
+                     {t_.offset(start, distances()), Ssa{"i1", lanes_}.literal(1), zeros});
+    }
+    std::vector<Ssa> singles;
+    for (const Ssa& target : lane_targets())
+      singles.push_back(t_.load({element_}, t_.offset(target, s64{element} * size_)));
+    return t_.vector_of(singles);
   }
 
   void load() {
@@ -145,15 +191,7 @@ class AccessWriter {
 
   void store() {
     const std::vector<Ssa> values = given_values();
-    if (is_contiguous()) {
-      const std::string whole = t_.new_label();
-      const std::string part = t_.new_label();
-      t_.branch(all_run(), whole, part);
-      t_.start(whole);
-      t_.store(interleaved(values), targets_.start);
-      t_.jump(done_);
-      t_.start(part);
-    }
+    if (is_contiguous()) if_all_run([&] { t_.store(interleaved(values), targets_.start); });
     if (!is_contiguous() || count_ > 1 || size_ < 4)
       return for_each_lane(values,
                            [&](const Ssa& value, const Ssa& target) { t_.store(value, target); });
@@ -168,7 +206,13 @@ class AccessWriter {
       t_.store(t_.binary("add", t_.load(value, target), value), target);
     };
     const std::vector<Ssa> values = given_values();
-    if (targets_.distances != std::vector<s32>(lanes_)) return for_each_lane(values, add);
+    if (targets_.distances != std::vector<s32>(lanes_)) {
+      if_all_run([&] {
+        for (int lane = 0; lane < lanes_; ++lane)
+          add(t_.extract(values[0], integer("i32", lane)), lane_targets()[lane]);
+      });
+      return for_each_lane(values, add);
+    }
     add(t_.call({"i32"}, "@llvm.vector.reduce.add",
                 {t_.select(t_.to_flags(writer_.lanes), values[0], values[0].literal(0))}),
         targets_.start);
@@ -184,6 +228,7 @@ class AccessWriter {
   int count_;  // of the elements of each lane
   int size_;   // of one
   std::string_view element_;
+  std::vector<Ssa> lane_targets_;
 };
 
 }  // namespace

@@ -100,6 +100,24 @@ class AddressCheck {
     }
     const Ssa distance = t_.binary("sub", first, range_.begin);
     const s64 span = s64{farthest} - nearest + bytes_;
+    const bool is_contiguous = span == lanes_ * bytes_ && std::ranges::is_sorted(found.distances) &&
+                               std::ranges::adjacent_find(found.distances) == found.distances.end();
+    if (!is_always_inside(nearest, span) && op_.access.space == Space::Shared && is_contiguous &&
+        bytes_ == 4 && op_.slots.size() == 2 && op_.access.kind != Access::Kind::Atomic) {
+      // As in `if (i >= step) x = s[i - step]`, the first or the last lanes may lie outside.
+      const Ssa active = t_.resize(writer_.lanes, 64);
+      const Ssa lowest = t_.intrinsic("cttz", {active, integer("i1", -1)});
+      const Ssa highest = t_.binary("xor", t_.intrinsic("ctlz", {active, integer("i1", -1)}), 63);
+      const Ssa signed_distance =
+          t_.binary("sub", t_.resize(t_.resize(first, 32), 64, true), range_.begin);
+      for (const Ssa& lane : {lowest, highest})
+        require(t_.compare("ult", t_.binary("add", signed_distance, t_.binary("mul", lane, bytes_)),
+                           starts_for(bytes_)));
+      require_aligned(first);
+      return {.start = t_.offset(range_.host, signed_distance),
+              .distances = found.distances,
+              .only_active = true};
+    }
     if (!is_always_inside(nearest, span)) {
       require(t_.compare("ult", distance, starts_for(span)));
       require_aligned(first);

@@ -12,6 +12,8 @@ struct Targets {
   std::vector<s32> distances;
   Ssa indices;
   s64 scale = 1;
+  bool only_active =
+      false;  // the distances are consecutive, and those of other lanes were not checked
 };
 
 // Writes the check of a memory op's addresses. If they are misaligned, or not all within the memory

@@ -9,14 +9,13 @@ namespace {
 
 // A group should lie within one row of the block, where addresses are consecutive. In a long kernel
 // the registers of a whole warp do not fit into the processor's, and compiling takes longer.
-int lanes_for(const Program& program, Extent block) {
-  constexpr std::size_t kLongKernel = 700;
+int lanes_for(const Program& program, Extent block, bool is_long) {
   const std::vector<Op>& ops = program.kernel().ops;
   const auto needs_whole_warp = [](const Op& op) {
     return op.role == Role::Collective || op.access.ordered || op.name == "activemask";
   };
   if (program.has_lane_constants || std::ranges::any_of(ops, needs_whole_warp)) return kWarpSize;
-  const int widest = ops.size() > kLongKernel ? 16 : kWarpSize;
+  const int widest = is_long ? 16 : kWarpSize;
   return block[0] % 8 != 0 ? widest : std::min(widest, 1 << std::countr_zero(block[0]));
 }
 
@@ -27,7 +26,7 @@ Analysis::Analysis(const Program& analysed, Extent size)
       kernel(program.kernel()),
       block(size),
       liveness(kernel),
-      lanes(lanes_for(program, block)),
+      lanes(lanes_for(program, block, is_long())),
       shapes_(kernel.registers.size()),
       arrivals_(kernel.blocks.size()) {
   for (int axis = 0; axis < 3; ++axis) thread_shapes_[axis] = shape_of_thread_index(axis);

@@ -30,6 +30,7 @@ class Analysis {
   };
   Exits exits_of(int basic_block) const;
 
+  bool is_long() const { return kernel.ops.size() > 700; }
   bool is_reached(int basic_block) const { return arrivals_[basic_block].reached; }
   bool may_hold_parked_lanes(int basic_block) const {
     return arrivals_[basic_block].parked.contains(basic_block);

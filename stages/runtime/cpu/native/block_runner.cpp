@@ -27,6 +27,7 @@ class BlockRunner final : public CompiledBlocks, BlockState {
     shared_bytes = block_.shared().bytes;
     frame = frame_.registers.data()->bytes.data();
     ranges = ranges_.data();
+    scratch = scratch_.data();
     stopped = &grid.stop_flag();
     interpret = [](BlockState* state, LaneGroup* group, u32 op, u32 lanes) {
       return static_cast<BlockRunner*>(state)->run_op(*group, op, lanes);
@@ -35,8 +36,7 @@ class BlockRunner final : public CompiledBlocks, BlockState {
       block_.warp(index).prepare(frame_);
       describe(block_.warp(index));
     }
-    // Compiled warps cannot take turns as device/latency.hpp describes, but the first can go first.
-    if (std::ranges::any_of(ops_, &Op::wrapped))
+    if (kernel.keeps_warps_in_order)
       std::ranges::iota(fixed_order_ = std::vector<u8>(block_.warps().size()), 0);
   }
 
@@ -123,6 +123,7 @@ class BlockRunner final : public CompiledBlocks, BlockState {
   int per_warp_;
   std::vector<CacheLine> groups_;
   std::vector<u8> fixed_order_;
+  alignas(64) std::array<u32, kWarpSize> scratch_{};
   DeferredCounts counts_;
   bool defers_;
   u64 index_ = 0;

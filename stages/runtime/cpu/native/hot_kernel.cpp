@@ -26,7 +26,8 @@ void HotKernel::advance(std::chrono::nanoseconds heat, std::chrono::milliseconds
 }
 
 void HotKernel::interpreted_for(std::chrono::nanoseconds time) {
-  if (stage_ >= Stage::Ready) return;
+  // In so short a turn, nearly all the time goes to starting the launch.
+  if (stage_ >= Stage::Ready || time < 5us) return;
   const std::chrono::nanoseconds heat(nanoseconds_ += time.count());
   // A single core is better spent on the compiler than on the interpreter.
   if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)

@@ -38,6 +38,7 @@ struct BlockState {
   u64 shared_bytes = 0;          // of Block::shared()
   std::byte* frame = nullptr;    // the registers that `interpret` reads and writes
   KnownRange* ranges = nullptr;  // by op
+  u32* scratch = nullptr;        // a word for each lane
   const std::atomic<bool>* stopped = nullptr;
   // Runs one op for some lanes of a group. Returns those that have not ended, or -1 after a fault.
   s64 (*interpret)(BlockState* state, LaneGroup* group, u32 op, u32 lanes) = nullptr;
