@@ -10,6 +10,14 @@ seconds() {
   awk "BEGIN { print (${EPOCHREALTIME/[.,]/} - $start) / 1e6 }"
 }
 
+# first_output_seconds COMMAND: the wall time until its first line on stdout.
+first_output_seconds() {
+  local start=${EPOCHREALTIME/[.,]/} end
+  end=$("$@" 2>last.log | { read -r && echo "${EPOCHREALTIME/[.,]/}" && cat >/dev/null; }) ||
+    { cat last.log >&2 && return 1; }
+  awk "BEGIN { print ($end - $start) / 1e6 }"
+}
+
 median() { printf '%s\n' "$@" | sort -g | sed -n "$((($# + 1) / 2))p"; }
 
 # report WHAT VALUE UNIT LIMIT [DETAIL]
@@ -27,13 +35,13 @@ timed() {
   report "$1" "$(median "${times[@]}")" " s" "$2"
 }
 
-# versus WHAT LIMIT COMMAND BASELINE: the ratio of their median times. They take turns, so that a
-# slow minute on the machine costs both alike.
+# versus WHAT LIMIT COMMAND BASELINE [CLOCK]: the ratio of their median times. They take turns, so
+# that a slow minute on the machine costs both alike.
 versus() {
-  local ours=() theirs=() round a b
+  local ours=() theirs=() round a b clock=${5:-seconds}
   seconds "$3" >/dev/null && seconds "$4" >/dev/null
   for ((round = 0; round < rounds; ++round)); do
-    ours+=("$(seconds "$3")") theirs+=("$(seconds "$4")")
+    ours+=("$("$clock" "$3")") theirs+=("$("$clock" "$4")")
   done
   a=$(median "${ours[@]}") b=$(median "${theirs[@]}")
   report "$1" "$(awk "BEGIN { print $a / $b }")" x "$2" "($a s against $b s)"
