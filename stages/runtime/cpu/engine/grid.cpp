@@ -22,6 +22,14 @@ constexpr std::size_t kInterleavedBlocks = 16;
 // The lines that this many blocks print are mixed, as those of the blocks on a GPU at one time are.
 constexpr u64 kBlocksInAWave = 128;
 
+// Warps in their own order read memory twice as fast. That is worth the loss of the shuffle in a
+// large launch whose warps share no memory of their own, unless the user has chosen a seed.
+bool streams_through_memory(const Launch& launch, const Options& options) {
+  return options.seed == 0 && launch.program.static_shared_bytes == 0 &&
+         !launch.program.uses_dynamic_shared &&
+         launch.block_count() * launch.block_threads() >= kMostResidentThreads;
+}
+
 }  // namespace
 
 Grid::Grid(Launch launch, Machine& machine)
@@ -32,6 +40,7 @@ Grid::Grid(Launch launch, Machine& machine)
                  ? 1
                  : std::clamp<u64>(launch_.block_count() / 16 / machine.options.workers, 1, 64)),
       thread_banks_((block_threads() + kWarpSize - 1) / kWarpSize),
+      shuffles_warps_(!streams_through_memory(launch_, machine.options)),
       warp_order_(thread_banks_.size()),
       workers_(machine.options.workers),
       end_block_(launch_.block_count()) {
@@ -45,7 +54,7 @@ Grid::Grid(Launch launch, Machine& machine)
     }
   }
   std::ranges::iota(warp_order_, 0);
-  for (std::size_t i = 1; i < thread_banks_.size(); ++i) {
+  for (std::size_t i = 1; shuffles_warps_ && i < thread_banks_.size(); ++i) {
     std::swap(warp_order_[i], warp_order_[scramble(scramble(machine.options.seed) + i) % (i + 1)]);
   }
   for (std::size_t i = 0; i < thread_banks_.size(); ++i) warp_order_.push_back(warp_order_[i]);
@@ -59,6 +68,7 @@ void Grid::add_observers(std::unique_ptr<ObserverSource> source) {
 
 std::span<const u8> Grid::warp_order(u64 block) const {
   const std::size_t warps = thread_banks_.size();
+  if (!shuffles_warps_) return std::span(warp_order_).first(warps);
   return std::span(warp_order_)
       .subspan((scramble(machine_.options.seed ^ block) >> 32) * warps >> 32, warps);
 }

@@ -122,6 +122,7 @@ class Grid {
   std::atomic<u64> compiled_blocks_ = 0;
   u64 batch_;
   std::vector<ThreadBank> thread_banks_;
+  bool shuffles_warps_;
   std::vector<u8> warp_order_;  // a shuffle, twice over, so that each block can start elsewhere
   std::vector<std::unique_ptr<ObserverSource>> sources_;
   std::vector<Worker> workers_;

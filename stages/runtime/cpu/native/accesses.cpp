@@ -47,18 +47,17 @@ class AccessWriter {
   }
 
   // The indices go through memory, where reading one costs less than taking it out of a vector.
-  const std::vector<Ssa>& lane_targets() {
-    if (!lane_targets_.empty()) return lane_targets_;
-    for (const s32 distance : targets_.distances)
-      lane_targets_.push_back(t_.offset(targets_.start, distance));
-    if (!targets_.distances.empty()) return lane_targets_;
+  void for_all_targets(const auto& use) {
     const Ssa scratch = writer_.state_field("ptr", offsetof(BlockState, scratch));
-    t_.store(targets_.indices, scratch);
+    if (targets_.distances.empty()) t_.store(targets_.indices, scratch);
     for (s64 lane = 0; lane < lanes_; ++lane) {
-      const Ssa index = t_.resize(t_.load({"i32"}, t_.offset(scratch, 4 * lane)), 64);
-      lane_targets_.push_back(t_.offset(targets_.start, t_.binary("mul", index, targets_.scale)));
+      const Ssa distance =
+          targets_.distances.empty()
+              ? t_.binary("mul", t_.resize(t_.load({"i32"}, t_.offset(scratch, 4 * lane)), 64),
+                          targets_.scale)
+              : integer("i64", targets_.distances[lane]);
+      use(lane, t_.offset(targets_.start, distance));
     }
-    return lane_targets_;
   }
 
   // Runs `whole` if every lane runs the op, and otherwise goes on.
@@ -128,8 +127,9 @@ class AccessWriter {
                      {t_.offset(start, distances()), Ssa{"i1", lanes_}.literal(1), zeros});
     }
     std::vector<Ssa> singles;
-    for (const Ssa& target : lane_targets())
+    for_all_targets([&](s64, const Ssa& target) {
       singles.push_back(t_.load({element_}, t_.offset(target, s64{element} * size_)));
+    });
     return t_.vector_of(singles);
   }
 
@@ -208,8 +208,9 @@ class AccessWriter {
     const std::vector<Ssa> values = given_values();
     if (targets_.distances != std::vector<s32>(lanes_)) {
       if_all_run([&] {
-        for (int lane = 0; lane < lanes_; ++lane)
-          add(t_.extract(values[0], integer("i32", lane)), lane_targets()[lane]);
+        for_all_targets([&](s64 lane, const Ssa& target) {
+          add(t_.extract(values[0], integer("i64", lane)), target);
+        });
       });
       return for_each_lane(values, add);
     }
@@ -228,7 +229,6 @@ class AccessWriter {
   int count_;  // of the elements of each lane
   int size_;   // of one
   std::string_view element_;
-  std::vector<Ssa> lane_targets_;
 };
 
 }  // namespace

@@ -23,7 +23,7 @@ class AddressCheck {
       const s64 begin = program.uses_reserved_shared ? 0 : kReservedSharedBytes;
       range_ = {integer("i64", begin),
                 writer.state_field("i64", offsetof(BlockState, shared_bytes)),
-                t_.offset(writer.state_field("ptr", offsetof(BlockState, shared)), begin)};
+                t_.offset(shared(), begin)};
     } else if (op.access.space == Space::Local) {
       range_ = {integer("i64", kLocalPadding), integer("i64", writer.analysis.kernel.local_bytes),
                 t_.offset(writer.group_field("ptr", offsetof(LaneGroup, local)), kLocalPadding)};
@@ -50,6 +50,7 @@ class AddressCheck {
     Ssa host;
   };
 
+  Ssa shared() { return writer_.state_field("ptr", offsetof(BlockState, shared)); }
   void require(const Ssa& condition) { t_.expect(condition, otherwise_); }
   void require_aligned(const Ssa& address) {
     require(t_.compare("eq", t_.binary("and", address, bytes_ - 1), 0));
@@ -76,54 +77,59 @@ class AddressCheck {
                writer_.analysis.program.dynamic_shared_address;
   }
 
-  // One check covers all lanes, whether they run the op or not.
+  // Usually one check covers all lanes, whether they run the op or not.
   Targets in_pattern() {
-    const Shape& shape = address_.shape;
-    const auto offsets = std::span(shape.offsets).first(lanes_);
     Targets found;
-    for (const s32 offset : offsets) found.distances.push_back(static_cast<s32>(offset * step()));
+    for (const s32 offset : std::span(address_.shape.offsets).first(lanes_))
+      found.distances.push_back(static_cast<s32>(offset * step()));
     const auto [nearest, farthest] = std::ranges::minmax(found.distances);
     for (s32& distance : found.distances) distance -= nearest;
-    Ssa first = t_.resize(t_.binary("add", address_.main, op_.immediate + nearest), 64);
-    if (shape.is_extended()) {
-      first = t_.binary(
-          "add", first,
-          t_.binary("mul", t_.resize(address_.index, 64, shape.signed_index), shape.scale));
-      if (!shape.offsets_are_low_bits()) {
-        // No lane's index may have wrapped round.
-        const auto [lowest, highest] = std::ranges::minmax(offsets);
-        const Ssa from_lowest = t_.binary(
-            "add", address_.index, std::min(lowest, 0) + (shape.signed_index ? s64{INT32_MIN} : 0));
-        require(t_.compare("ule", from_lowest,
-                           s64{UINT32_MAX} - std::max(highest, 0) + std::min(lowest, 0)));
-      }
-    }
-    const Ssa distance = t_.binary("sub", first, range_.begin);
     const s64 span = s64{farthest} - nearest + bytes_;
-    const bool is_contiguous = span == lanes_ * bytes_ && std::ranges::is_sorted(found.distances) &&
-                               std::ranges::adjacent_find(found.distances) == found.distances.end();
-    if (!is_always_inside(nearest, span) && op_.access.space == Space::Shared && is_contiguous &&
-        bytes_ == 4 && op_.slots.size() == 2 && op_.access.kind != Access::Kind::Atomic) {
-      // As in `if (i >= step) x = s[i - step]`, the first or the last lanes may lie outside.
-      const Ssa active = t_.resize(writer_.lanes, 64);
-      const Ssa lowest = t_.intrinsic("cttz", {active, integer("i1", -1)});
-      const Ssa highest = t_.binary("xor", t_.intrinsic("ctlz", {active, integer("i1", -1)}), 63);
-      const Ssa signed_distance =
-          t_.binary("sub", t_.resize(t_.resize(first, 32), 64, true), range_.begin);
-      for (const Ssa& lane : {lowest, highest})
-        require(t_.compare("ult", t_.binary("add", signed_distance, t_.binary("mul", lane, bytes_)),
-                           starts_for(bytes_)));
-      require_aligned(first);
-      return {.start = t_.offset(range_.host, signed_distance),
-              .distances = found.distances,
-              .only_active = true};
+    if (is_always_inside(nearest, span)) {
+      found.start =
+          t_.offset(t_.offset(shared(), t_.resize(address_.main, 64)), op_.immediate + nearest);
+      return found;
     }
-    if (!is_always_inside(nearest, span)) {
-      require(t_.compare("ult", distance, starts_for(span)));
-      require_aligned(first);
-    }
+    const Ssa first = first_address(nearest);
+    require_aligned(first);
+    const bool is_word_for_word =
+        bytes_ == 4 && op_.slots.size() == 2 && span == lanes_ * bytes_ &&
+        std::ranges::adjacent_find(found.distances, std::greater_equal()) == found.distances.end();
+    found.only_active = is_word_for_word && op_.access.space == Space::Shared &&
+                        op_.access.kind != Access::Kind::Atomic;
+    const Ssa distance = t_.binary("sub", t_.resize(first, 64, true), range_.begin);
+    found.only_active ? check_active_lanes(distance)
+                      : require(t_.compare("ult", distance, starts_for(span)));
     found.start = t_.offset(range_.host, distance);
     return found;
+  }
+
+  // The lowest address of any lane, which is `nearest` from that of the base.
+  Ssa first_address(s64 nearest) {
+    const Shape& shape = address_.shape;
+    const Ssa first = t_.binary("add", address_.main, op_.immediate + nearest);
+    if (!shape.is_extended()) return first;
+    if (!shape.offsets_are_low_bits()) {
+      // No lane's index may have wrapped round.
+      const auto [lowest, highest] = std::ranges::minmax(shape.offsets);
+      const Ssa from_lowest = t_.binary(
+          "add", address_.index, std::min(lowest, 0) + (shape.signed_index ? s64{INT32_MIN} : 0));
+      require(t_.compare("ule", from_lowest,
+                         s64{UINT32_MAX} - std::max(highest, 0) + std::min(lowest, 0)));
+    }
+    return t_.binary(
+        "add", first,
+        t_.binary("mul", t_.resize(address_.index, 64, shape.signed_index), shape.scale));
+  }
+
+  // As in `if (i >= step) x = s[i - step]`, the first or the last lanes may lie outside.
+  void check_active_lanes(const Ssa& distance) {
+    const Ssa active = t_.resize(writer_.lanes, 64);
+    const Ssa lowest = t_.intrinsic("cttz", {active, integer("i1", -1)});
+    const Ssa highest = t_.binary("xor", t_.intrinsic("ctlz", {active, integer("i1", -1)}), 63);
+    for (const Ssa& lane : {lowest, highest})
+      require(t_.compare("ult", t_.binary("add", distance, t_.binary("mul", lane, bytes_)),
+                         starts_for(bytes_)));
   }
 
   // Only the lanes that run the op count.

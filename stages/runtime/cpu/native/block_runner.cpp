@@ -36,7 +36,8 @@ class BlockRunner final : public CompiledBlocks, BlockState {
       block_.warp(index).prepare(frame_);
       describe(block_.warp(index));
     }
-    if (kernel.keeps_warps_in_order)
+    // Compiled warps cannot take turns as device/latency.hpp describes, but the first can go first.
+    if (std::ranges::any_of(ops_, &Op::wrapped))
       std::ranges::iota(fixed_order_ = std::vector<u8>(block_.warps().size()), 0);
   }
 

@@ -80,13 +80,4 @@ bool may_defer_counting(const Program& program, const Liveness& liveness) {
          });
 }
 
-bool may_keep_warps_in_order(const Program& program, const Liveness& liveness) {
-  const std::vector<Op>& ops = program.kernel().ops;
-  // Compiled warps cannot take turns as device/latency.hpp describes, but the first can go first.
-  if (std::ranges::any_of(ops, &Op::wrapped)) return true;
-  return !program.uses_heap && std::ranges::none_of(ops, [&](const Op& op) {
-    return op.access.space == Space::Shared || (op.access.ordered && !only_counts(op, liveness));
-  });
-}
-
 }  // namespace stages::cpu

@@ -14,7 +14,4 @@ bool only_counts(const Op& op, const Liveness& liveness);
 // Whether no thread of the kernel can rely on another block's counting before the kernel ends.
 bool may_defer_counting(const Program& program, const Liveness& liveness);
 
-// Whether the warps may run in their own order, which reads memory faster than the seed's order.
-bool may_keep_warps_in_order(const Program& program, const Liveness& liveness);
-
 }  // namespace stages::cpu

@@ -235,7 +235,7 @@ std::optional<TranslatedKernel> translate(const Program& program, Extent block) 
   for (const Op& op : program.kernel().ops)
     translated.only_counts.push_back(only_counts(op, analysis.liveness));
   translated.may_defer_counting = may_defer_counting(program, analysis.liveness);
-  translated.keeps_warps_in_order = may_keep_warps_in_order(program, analysis.liveness);
+
   return translated;
 }
 

@@ -13,7 +13,6 @@ struct TranslatedKernel {
   u32 group_bytes = 0;            // a LaneGroup and its saved registers
   std::vector<bool> only_counts;  // by op; see suitability.hpp
   bool may_defer_counting = false;
-  bool keeps_warps_in_order = false;
 };
 
 // Empty if the kernel must stay in the interpreter.
