@@ -28,7 +28,9 @@ struct Channel {
 
   explicit Channel(const Texture& texture)
       : bits(texture.format.x),
-        count(texel_bytes(texture.format) * 8 / bits),
+        count(texture.format.z != 0   ? 4
+              : texture.format.y != 0 ? 2
+                                      : 1),
         is_float(texture.format.f == cudaChannelFormatKindFloat),
         is_signed(texture.format.f == cudaChannelFormatKindSigned),
         normalised(texture.sampling.readMode == cudaReadModeNormalizedFloat) {}
@@ -38,8 +40,8 @@ struct Channel {
   // An integer is extended to 32 bits, and a half becomes a float.
   u32 load(const std::byte* address) const {
     u32 value = 0;
-    std::memcpy(&value, address, bits / 8);
-    if (bits == 32) return value;
+    if (bits == 32) return std::memcpy(&value, address, 4), value;
+    bits == 16 ? std::memcpy(&value, address, 2) : std::memcpy(&value, address, 1);
     if (is_signed) return static_cast<s32>(value << (32 - bits)) >> (32 - bits);
     if (!is_float) return value;
     const f64 number = widen(F16{static_cast<u16>(value)});
@@ -188,8 +190,8 @@ Texel Texture::fetch(const std::byte* data, std::array<int, 3> position) const {
   return as_read(channel, load_texel(*this, channel, data, position));
 }
 
-Texel Texture::sample(const std::byte* data, std::array<f32, 3> position, int dimensions,
-                      int layer) const {
+Texel Texture::sample_portably(const std::byte* data, std::array<f32, 3> position, int dimensions,
+                               int layer) const {
   if (resource.resType == cudaResourceTypeLinear) return {};  // only tex1Dfetch can read it
   const Channel channel(*this);
   std::array<int, 3> index = {0, 0, static_cast<int>(std::min<u32>(layer, size[2] - 1))};
@@ -233,10 +235,29 @@ Texel Texture::sample(const std::byte* data, std::array<f32, 3> position, int di
   }
   Texel result{};
   for (int i = 0; i < channel.count; ++i) {
+    // At the centre of a texel there is nothing to blend.
+    if (between == 0 && channel.is_float &&
+        std::isnormal(std::bit_cast<f32>(squares[0][0].texel[i])) && channel.bits == 32) {
+      result[i] = squares[0][0].texel[i];
+      continue;
+    }
     result[i] = channel.is_float ? blend_floats(used, i, channel.bits == 16)
                                  : blend_integers(used, i, channel);
   }
   return result;
+}
+
+// With these instructions, rounding a double needs no call.
+SIMD_HANDLER Texel Texture::sample_with_simd(const std::byte* data, std::array<f32, 3> position,
+                                             int dimensions, int layer) const {
+  return sample_portably(data, position, dimensions, layer);
+}
+
+Texel Texture::sample(const std::byte* data, std::array<f32, 3> position, int dimensions,
+                      int layer) const {
+  static const bool simd = has_simd();
+  return simd ? sample_with_simd(data, position, dimensions, layer)
+              : sample_portably(data, position, dimensions, layer);
 }
 
 }  // namespace stages::cpu

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "stages/runtime/cpu/base/numbers.hpp"
+#include "stages/runtime/cpu/base/simd.hpp"
 
 namespace stages::cpu {
 
@@ -26,6 +27,12 @@ struct Texture {
   // `data` is where `address` really is.
   Texel fetch(const std::byte* data, std::array<int, 3> position) const;
   Texel sample(const std::byte* data, std::array<f32, 3> position, int dimensions, int layer) const;
+
+ private:
+  Texel sample_portably(const std::byte* data, std::array<f32, 3> position, int dimensions,
+                        int layer) const;
+  SIMD_HANDLER Texel sample_with_simd(const std::byte* data, std::array<f32, 3> position,
+                                      int dimensions, int layer) const;
 };
 
 using Textures = std::unordered_map<u64, Texture>;  // by handle
