@@ -103,7 +103,7 @@ class Lifeline {
 };
 
 pid_t start_child(const Command& command, bool interactive, const Channel& out, const Channel& err,
-             const Lifeline& lifeline) {
+                  const Lifeline& lifeline) {
   const auto& name = command.argv.at(0);
   const auto path = command.env.find("PATH");
   const auto program = find_program(name.contains('/') ? (command.cwd / name).string() : name,

@@ -14,8 +14,8 @@ using testing::HasSubstr;
 class Setup : public testing::Test {
  protected:
   void SetUp() override {
-    for (const auto* file :
-         {"cudastages", "environment.yml", "CMakeLists.txt", "setup/environment.sh", "setup/headers.txt"}) {
+    for (const auto* file : {"cudastages", "environment.yml", "CMakeLists.txt",
+                             "setup/environment.sh", "setup/headers.txt"}) {
       fs::create_directories(workspace.path(kClone / file).parent_path());
       fs::copy_file(source_path(file), workspace.path(kClone / file));
     }

@@ -287,7 +287,9 @@ class DefinitionScanner {
 
 }  // namespace
 
-std::vector<Definition> find_definitions(const Preprocessed& code) { return DefinitionScanner(code).scan(); }
+std::vector<Definition> find_definitions(const Preprocessed& code) {
+  return DefinitionScanner(code).scan();
+}
 
 std::vector<Declaration> find_declarations(const Preprocessed& code) {
   return DefinitionScanner(code).scan_declarations();

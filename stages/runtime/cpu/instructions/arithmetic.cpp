@@ -2,6 +2,7 @@
 
 #include <cfenv>
 
+#include "stages/runtime/cpu/base/simd.hpp"
 #include "stages/runtime/cpu/instructions/decoders.hpp"
 #include "stages/runtime/cpu/instructions/form.hpp"
 
@@ -13,6 +14,20 @@ const Op* run_rounded(const Op& op, Warp& warp, Mask lanes) {
   const Op* const next = op.inner(op, warp, lanes);
   std::fesetround(FE_TONEAREST);
   return next;
+}
+
+// fesetround also sets the x87 unit, which takes ten times as long. Only a half's rounding reads
+// that.
+const Op* run_rounded_quickly(const Op& op, Warp& warp, Mask lanes) {
+#ifdef __x86_64__
+  const unsigned control = __builtin_ia32_stmxcsr();
+  __builtin_ia32_ldmxcsr(control | static_cast<unsigned>(op.immediate) << 3);
+  const Op* const next = op.inner(op, warp, lanes);
+  __builtin_ia32_ldmxcsr(control);
+  return next;
+#else
+  return run_rounded(op, warp, lanes);
+#endif
 }
 
 Slot compute_fused(Builder& builder, const Modes& modes, const Fusion& fusion, const Slots& terms,
@@ -59,7 +74,9 @@ Slot Modes::compute(Builder& builder, std::string_view name, const Slots& source
     // The vectorised code of some conversions is right only when rounding to nearest.
     Op& op = builder.last_op();
     op.inner = form->portable;
-    op.run = run_rounded;
+    op.run = has_simd() && (form->result == Type::f32 || form->result == Type::f64)
+                 ? run_rounded_quickly
+                 : run_rounded;
     op.immediate = host_rounding();
   }
   return result;

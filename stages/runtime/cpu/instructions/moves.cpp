@@ -12,9 +12,9 @@ Slot pack_parts(Builder& builder, std::span<const ptx::Operand> parts, u32 bits)
   if (type == Type::pred || parts.empty()) throw Unsupported();
   if (parts.size() == 1) return builder.source(parts[0], type);
   const std::size_t half = parts.size() / 2;
-  return builder.compute(
-      fmt::format("join.b{}", bits),
-      {pack_parts(builder, parts.first(half), bits / 2), pack_parts(builder, parts.last(half), bits / 2)});
+  return builder.compute(fmt::format("join.b{}", bits),
+                         {pack_parts(builder, parts.first(half), bits / 2),
+                          pack_parts(builder, parts.last(half), bits / 2)});
 }
 
 void unpack(Builder& builder, std::span<const ptx::Operand> parts, Type type) {

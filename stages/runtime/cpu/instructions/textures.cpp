@@ -14,7 +14,6 @@ struct Geometry {
 };
 
 struct Bound {
-  u64 handle = 0;
   const Texture* texture = nullptr;
   const std::byte* data = nullptr;
 };
@@ -36,7 +35,7 @@ Bound bind(const Op& op, Warp& warp, int lane, u64 handle) {
         finding_at(op, warp, lane, "use_after_free",
                    "reads a texture whose memory has been freed. Free it after its last use.")};
   }
-  return {handle, &texture, data};
+  return {&texture, data};
 }
 
 // tex1Dfetch is for linear memory, and the other functions are for arrays and pitched memory.
@@ -62,27 +61,25 @@ bool suits(const Op& op, Warp& warp, int lane, const Texture& texture) {
 // Sources: the texture, the layer if there is one, and the coordinates.
 const Op* run_tex(const Op& op, Warp& warp, Mask lanes) {
   const auto [dimensions, layers, by_index] = std::bit_cast<Geometry>(op.immediate);
-  Bound bound;
-  bool suitable = false;
-  for (const int lane : Lanes{lanes}) {
-    const u64 handle = warp.at<u64>(op.source(0))[lane];
-    if (bound.texture == nullptr || handle != bound.handle) {
-      bound = bind(op, warp, lane, handle);
-      suitable = suits(op, warp, lane, *bound.texture);
+  TextureReads reads{.dimensions = dimensions,
+                     .by_index = by_index != 0,
+                     .layers = layers != 0 ? warp.at<s32>(op.source(1)) : nullptr};
+  for (int axis = 0; axis < dimensions; ++axis)
+    reads.coordinates[axis] = warp.at<s32>(op.source(1 + layers + axis));
+  for (int i = 0; i < 4; ++i) reads.channels[i] = warp.at<u32>(op.slots[i]);
+  const u64* const handles = warp.at<u64>(op.source(0));
+  for (; lanes != 0; lanes &= ~reads.lanes) {
+    const int first = *Lanes{lanes};
+    reads.lanes = 0;
+    for (const int lane : Lanes{lanes})
+      reads.lanes |= Mask{handles[lane] == handles[first]} << lane;
+    const Bound bound = bind(op, warp, first, handles[first]);
+    if (suits(op, warp, first, *bound.texture)) {
+      bound.texture->read(bound.data, reads);
+      continue;
     }
-    const int layer = layers != 0 ? warp.at<s32>(op.source(1))[lane] : 0;
-    std::array<s32, 3> position = {0, 0, layer};
-    for (int axis = 0; axis < dimensions; ++axis) {
-      position[axis] = warp.at<s32>(op.source(1 + layers + axis))[lane];
-    }
-    const Texel texel =
-        !suitable ? Texel{}
-        : by_index != 0
-            ? bound.texture->fetch(bound.data, position)
-            : bound.texture->sample(bound.data, std::bit_cast<std::array<f32, 3>>(position),
-                                    dimensions, layer);
-    for (int channel = 0; channel < 4; ++channel) {
-      warp.at<u32>(op.slots[channel])[lane] = texel[channel];
+    for (const int lane : Lanes{reads.lanes}) {
+      for (u32* const channel : reads.channels) channel[lane] = 0;
     }
   }
   return &op + 1;

@@ -11,6 +11,7 @@
 
 #include "stages/runtime/cpu/base/floats.hpp"
 #include "stages/runtime/cpu/base/half.hpp"
+#include "stages/runtime/cpu/base/simd.hpp"
 
 namespace stages::cpu {
 namespace {
@@ -63,10 +64,11 @@ u32 as_fraction(s64 value, int largest) {
 }
 
 Texel as_read(const Channel& channel, Texel texel) {
-  for (int i = 0; channel.normalised && i < channel.count; ++i) {
-    texel[i] = as_fraction(static_cast<s32>(texel[i]), channel.largest());
-  }
-  return texel;
+  if (!channel.normalised) return texel;
+  const auto read = [&](int i) {
+    return i < channel.count ? as_fraction(static_cast<s32>(texel[i]), channel.largest()) : 0;
+  };
+  return {read(0), read(1), read(2), read(3)};
 }
 
 // A negative position stands for the border.
@@ -80,6 +82,7 @@ Texel load_texel(const Texture& texture, const Channel& channel, const std::byte
   }
   data += (static_cast<u64>(position[2]) * texture.size[1] + position[1]) * texture.pitch +
           static_cast<u64>(position[0]) * texel_bytes(texture.format);
+  if (channel.count == 1) return {channel.load(data)};
   for (int i = 0; i < channel.count; ++i) texel[i] = channel.load(data + i * channel.bits / 8);
   return texel;
 }
@@ -171,6 +174,105 @@ u32 blend_integers(std::span<const Square> squares, int index, const Channel& ch
   return as_fraction((sum + kWhole / 2) >> 8, channel.is_signed ? 32767 : 65535);
 }
 
+Texel fetch(const Texture& texture, const Channel& channel, const std::byte* data,
+            std::array<int, 3> position) {
+  const auto& size = texture.size;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (position[axis] < 0 || position[axis] >= size[axis]) return {};
+  }
+  return as_read(channel, load_texel(texture, channel, data, position));
+}
+
+template <int given_dimensions>
+Texel sample(const Texture& texture, const Channel& channel, const std::byte* data,
+             std::array<f32, 3> position, int layer) {
+  const auto& size = texture.size;
+  const cudaTextureDesc& sampling = texture.sampling;
+  if (texture.resource.resType == cudaResourceTypeLinear) return {};  // only tex1Dfetch can read it
+  std::array<int, 3> index = {0, 0, static_cast<int>(std::min<u32>(layer, size[2] - 1))};
+  if (sampling.filterMode == cudaFilterModePoint) {
+    for (int axis = 0; axis < given_dimensions; ++axis) {
+      const f64 texel = std::floor(in_texels(texture, axis, position[axis]));
+      index[axis] = apply_address_mode(texture, axis, static_cast<s64>(texel));
+    }
+    return as_read(channel, load_texel(texture, channel, data, index));
+  }
+
+  // A 1D texture is one row, sampled on its upper edge: a border above it has half the weight.
+  if (given_dimensions == 1) position[1] = 0;
+  constexpr int kDimensions = std::max(given_dimensions, 2);
+  std::array<s64, 3> first{};
+  std::array<int, 3> fraction{};
+  for (int axis = 0; axis < kDimensions; ++axis) {
+    const f64 from_centre = in_texels(texture, axis, position[axis]) - 0.5;
+    auto fixed = static_cast<s64>(std::floor(from_centre * kWhole + 0.5));
+    const cudaTextureAddressMode mode = sampling.addressMode[axis];
+    if (mode == cudaAddressModeClamp ||
+        (mode != cudaAddressModeBorder && sampling.normalizedCoords == 0)) {
+      fixed = std::clamp<s64>(fixed, 0, s64{kWhole} * (size[axis] - 1));
+    }
+    first[axis] = fixed >> 8;
+    fraction[axis] = static_cast<int>(fixed & (kWhole - 1));
+  }
+
+  // At the centre of a texel there is nothing to blend, but a subnormal or a NaN is still changed.
+  if (fraction == std::array<int, 3>{} && channel.is_float && channel.bits == 32 &&
+      channel.count == 1) {
+    for (int axis = 0; axis < kDimensions; ++axis)
+      index[axis] = apply_address_mode(texture, axis, first[axis]);
+    const Texel texel = load_texel(texture, channel, data, index);
+    if (texel[0] == 0 || std::isnormal(std::bit_cast<f32>(texel[0]))) return texel;
+  }
+
+  std::array<Square, 2> squares;
+  const std::span used(squares.data(), fraction[2] == 0 ? 1 : 2);
+  weigh(squares[0], kWhole - fraction[2], fraction[0], fraction[1]);
+  weigh(squares[1], fraction[2], fraction[0], fraction[1]);
+  const int between =
+      int{fraction[0] != 0} | int{fraction[1] != 0} << 1 | int{fraction[2] != 0} << 2;
+  for (int corner = 0; corner < 8; ++corner) {
+    if ((corner & ~between) != 0) continue;
+    for (int axis = 0; axis < kDimensions; ++axis) {
+      index[axis] = apply_address_mode(texture, axis, first[axis] + (corner >> axis & 1));
+    }
+    squares[corner / 4][corner % 4].texel = load_texel(texture, channel, data, index);
+  }
+  Texel result{};
+  for (int i = 0; i < channel.count; ++i) {
+    result[i] = channel.is_float ? blend_floats(used, i, channel.bits == 16)
+                                 : blend_integers(used, i, channel);
+  }
+  return result;
+}
+
+template <int dimensions>
+void read_lanes(const Texture& texture, const std::byte* data, const TextureReads& reads) {
+  const Channel channel(texture);
+  for (const int lane : Lanes{reads.lanes}) {
+    const int layer = reads.layers != nullptr ? reads.layers[lane] : 0;
+    const auto at = [&](int axis) {
+      return axis < dimensions ? reads.coordinates[axis][lane] : axis == 2 ? layer : 0;
+    };
+    const auto real = [&](int axis) { return std::bit_cast<f32>(at(axis)); };
+    const Texel texel = reads.by_index ? fetch(texture, channel, data, {at(0), at(1), at(2)})
+                                       : sample<dimensions>(texture, channel, data,
+                                                            {real(0), real(1), real(2)}, layer);
+    for (int i = 0; i < 4; ++i) reads.channels[i][lane] = texel[i];
+  }
+}
+
+void read_portably(const Texture& texture, const std::byte* data, const TextureReads& reads) {
+  if (reads.dimensions == 1) read_lanes<1>(texture, data, reads);
+  if (reads.dimensions == 2) read_lanes<2>(texture, data, reads);
+  if (reads.dimensions == 3) read_lanes<3>(texture, data, reads);
+}
+
+// With these instructions, rounding a double needs no call.
+SIMD_HANDLER void read_with_simd(const Texture& texture, const std::byte* data,
+                                 const TextureReads& reads) {
+  read_portably(texture, data, reads);
+}
+
 }  // namespace
 
 int texel_bytes(const cudaChannelFormatDesc& format) {
@@ -182,82 +284,8 @@ u64 Texture::bytes() const {
          static_cast<u64>(size[0]) * texel_bytes(format);
 }
 
-Texel Texture::fetch(const std::byte* data, std::array<int, 3> position) const {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (position[axis] < 0 || position[axis] >= size[axis]) return {};
-  }
-  const Channel channel(*this);
-  return as_read(channel, load_texel(*this, channel, data, position));
-}
-
-Texel Texture::sample_portably(const std::byte* data, std::array<f32, 3> position, int dimensions,
-                               int layer) const {
-  if (resource.resType == cudaResourceTypeLinear) return {};  // only tex1Dfetch can read it
-  const Channel channel(*this);
-  std::array<int, 3> index = {0, 0, static_cast<int>(std::min<u32>(layer, size[2] - 1))};
-  if (sampling.filterMode == cudaFilterModePoint) {
-    for (int axis = 0; axis < dimensions; ++axis) {
-      const f64 texel = std::floor(in_texels(*this, axis, position[axis]));
-      index[axis] = apply_address_mode(*this, axis, static_cast<s64>(texel));
-    }
-    return as_read(channel, load_texel(*this, channel, data, index));
-  }
-
-  // A 1D texture is one row, sampled on its upper edge: a border above it has half the weight.
-  if (dimensions == 1) position[1] = 0;
-  dimensions = std::max(dimensions, 2);
-  std::array<s64, 3> first{};
-  std::array<int, 3> fraction{};
-  for (int axis = 0; axis < dimensions; ++axis) {
-    const f64 from_centre = in_texels(*this, axis, position[axis]) - 0.5;
-    auto fixed = static_cast<s64>(std::floor(from_centre * kWhole + 0.5));
-    const cudaTextureAddressMode mode = sampling.addressMode[axis];
-    if (mode == cudaAddressModeClamp ||
-        (mode != cudaAddressModeBorder && sampling.normalizedCoords == 0)) {
-      fixed = std::clamp<s64>(fixed, 0, s64{kWhole} * (size[axis] - 1));
-    }
-    first[axis] = fixed >> 8;
-    fraction[axis] = static_cast<int>(fixed & (kWhole - 1));
-  }
-
-  std::array<Square, 2> squares;
-  const std::span used(squares.data(), fraction[2] == 0 ? 1 : 2);
-  weigh(squares[0], kWhole - fraction[2], fraction[0], fraction[1]);
-  weigh(squares[1], fraction[2], fraction[0], fraction[1]);
-  const int between =
-      int{fraction[0] != 0} | int{fraction[1] != 0} << 1 | int{fraction[2] != 0} << 2;
-  for (int corner = 0; corner < 8; ++corner) {
-    if ((corner & ~between) != 0) continue;
-    for (int axis = 0; axis < dimensions; ++axis) {
-      index[axis] = apply_address_mode(*this, axis, first[axis] + (corner >> axis & 1));
-    }
-    squares[corner / 4][corner % 4].texel = load_texel(*this, channel, data, index);
-  }
-  Texel result{};
-  for (int i = 0; i < channel.count; ++i) {
-    // At the centre of a texel there is nothing to blend.
-    if (between == 0 && channel.is_float &&
-        std::isnormal(std::bit_cast<f32>(squares[0][0].texel[i])) && channel.bits == 32) {
-      result[i] = squares[0][0].texel[i];
-      continue;
-    }
-    result[i] = channel.is_float ? blend_floats(used, i, channel.bits == 16)
-                                 : blend_integers(used, i, channel);
-  }
-  return result;
-}
-
-// With these instructions, rounding a double needs no call.
-SIMD_HANDLER Texel Texture::sample_with_simd(const std::byte* data, std::array<f32, 3> position,
-                                             int dimensions, int layer) const {
-  return sample_portably(data, position, dimensions, layer);
-}
-
-Texel Texture::sample(const std::byte* data, std::array<f32, 3> position, int dimensions,
-                      int layer) const {
-  static const bool simd = has_simd();
-  return simd ? sample_with_simd(data, position, dimensions, layer)
-              : sample_portably(data, position, dimensions, layer);
+void Texture::read(const std::byte* data, const TextureReads& reads) const {
+  has_simd() ? read_with_simd(*this, data, reads) : read_portably(*this, data, reads);
 }
 
 }  // namespace stages::cpu

@@ -5,12 +5,22 @@
 #include <array>
 #include <unordered_map>
 
+#include "stages/runtime/cpu/base/lanes.hpp"
 #include "stages/runtime/cpu/base/numbers.hpp"
-#include "stages/runtime/cpu/base/simd.hpp"
 
 namespace stages::cpu {
 
 using Texel = std::array<u32, 4>;  // integers, or the bits of floats
+
+// What the lanes of a warp ask of one texture. Each pointer is to a word for every lane.
+struct TextureReads {
+  Mask lanes = 0;
+  int dimensions = 0;
+  bool by_index = false;  // the coordinates are integers, not floats
+  std::array<const s32*, 3> coordinates{};
+  const s32* layers = nullptr;  // or null
+  std::array<u32*, 4> channels{};
+};
 
 // A texture object: memory, its shape, and how it is sampled. A surface object is one that is not
 // sampled.
@@ -25,14 +35,7 @@ struct Texture {
 
   u64 bytes() const;
   // `data` is where `address` really is.
-  Texel fetch(const std::byte* data, std::array<int, 3> position) const;
-  Texel sample(const std::byte* data, std::array<f32, 3> position, int dimensions, int layer) const;
-
- private:
-  Texel sample_portably(const std::byte* data, std::array<f32, 3> position, int dimensions,
-                        int layer) const;
-  SIMD_HANDLER Texel sample_with_simd(const std::byte* data, std::array<f32, 3> position,
-                                      int dimensions, int layer) const;
+  void read(const std::byte* data, const TextureReads& reads) const;
 };
 
 using Textures = std::unordered_map<u64, Texture>;  // by handle
