@@ -17,7 +17,7 @@ inline bool passes_edge_data() { return context().registry.index.toolkit() >= 13
 template <class T>
 T after_edge_data(const void* data, T next) {
   if (passes_edge_data()) return next;
-  return std::bit_cast<T>(data);
+  return reinterpret_cast<T>(const_cast<void*>(data));
 }
 
 // Only the default kind of edge is supported.

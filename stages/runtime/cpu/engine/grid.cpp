@@ -168,7 +168,8 @@ Progress Grid::run_compiled(Worker& worker) {
   u64 count = 0;
   while (progress == Progress::Done && claim_block(worker)) {
     worker.compiled->run(worker.next_block++);
-    if ((std::has_single_bit(++count) || count % 256 == 0) && Clock::now() - start > kSlice)
+    ++count;
+    if ((std::has_single_bit(count) || count % 256 == 0) && Clock::now() - start > kSlice)
       progress = Progress::Yielded;
   }
   worker.compiled->end_turn();

@@ -119,7 +119,9 @@ const Op* run_atomic(const Op& op, Warp& warp, Mask lanes) {
   return &op + 1;
 }
 
-const Op* run_fence(const Op& op, Warp& /*warp*/, Mask /*lanes*/) {
+// Beside a fence, a loop can wait for another thread with plain loads.
+const Op* run_fence(const Op& op, Warp& warp, Mask /*lanes*/) {
+  warp.poll();
   std::atomic_thread_fence(std::memory_order_seq_cst);
   return &op + 1;
 }
@@ -164,6 +166,7 @@ void decode_atomic(Builder& builder) {
 }
 
 void decode_fence(Builder& builder) {
+  if (!builder.mnemonic.take("cta")) builder.assembler().program().blocks_communicate = true;
   builder.mnemonic.drop_all();
   builder.emit(run_fence, {}, {});
 }

@@ -41,8 +41,11 @@ u64 launch_buffer(const BuiltinCall& call) {
   std::optional<Child> child = call.grid().children().take_buffer(call.argument(0));
   if (!child || child->program == nullptr)
     return call.grid().children().last_error(call.thread_in_grid());
-  for (const u64 word : std::span(reinterpret_cast<const u64*>(child->arguments.data()),
-                                  child->program->parameter_bytes / sizeof(u64))) {
+  // Only whole parameters count, because two small integers side by side can look like a pointer.
+  for (const auto [offset, bytes] : child->program->kernel().parameters) {
+    u64 word = 0;
+    if (bytes == sizeof word)
+      std::memcpy(&word, child->arguments.front().bytes.data() + offset, bytes);
     if (!in_window(word, kSharedWindow) && !in_window(word, kLocalWindow)) continue;
     call.report("bad_argument",
                 "passes a pointer to shared or local memory to the kernel that it launches, which "

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <cstring>
 #include <map>
 #include "stages/runtime/cpu/engine/block.hpp"
 #include "stages/runtime/cpu/engine/fault.hpp"

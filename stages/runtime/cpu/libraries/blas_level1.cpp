@@ -83,10 +83,11 @@ BlasRoutine copy_or_swap(VectorPair given, bool swaps) {
     call.submit({given.x, given.y}, [=](CheckedMemory& memory) {
       const View x = swaps ? given.x.update(memory) : given.x.read(memory);
       const View y = swaps ? given.y.update(memory) : given.y.write(memory);
+      const int bytes = bytes_of(given.x.first.type);
       for (s64 i = 0; i < given.x.rows; ++i) {
-        const f64 value = x(i);
-        if (swaps) x.set(i, 0, y(i));
-        y.set(i, 0, value);
+        std::byte* const from = x.first + i * x.row_bytes;
+        std::byte* const to = y.first + i * y.row_bytes;
+        swaps ? std::swap_ranges(from, from + bytes, to) : std::copy_n(from, bytes, to);
       }
     });
   };

@@ -13,7 +13,7 @@ struct FftLayout {
 };
 
 struct FftPlan {
-  cufftType type{};
+  cufftType type = CUFFT_C2C;
   std::vector<s64> sizes;  // the last changes fastest; empty until the plan is made
   s64 batch = 1;
   FftLayout input;

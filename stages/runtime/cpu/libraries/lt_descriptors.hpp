@@ -8,7 +8,7 @@ namespace stages::cpu {
 // What a program tells cuBLASLt about a product and its matrices.
 
 struct LtProduct {
-  cublasComputeType_t compute{};
+  cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
   cudaDataType scale_type{};
   cublasLtPointerMode_t pointer_mode = CUBLASLT_POINTER_MODE_HOST;
   cublasOperation_t of_a = CUBLAS_OP_N;

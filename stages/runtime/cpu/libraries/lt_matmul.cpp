@@ -151,7 +151,7 @@ struct Matmul {
   Series d;
   int count;
   cudaDataType type;
-  Epilogue epilogue{};
+  Epilogue epilogue = kEpilogues[0];
   Series bias;
   Series auxiliary;
 };

@@ -144,14 +144,19 @@ void accumulate(CheckedMemory& memory, const Operand& result, const Scalar& alph
   const f64 factor = alpha.value(memory);
   const f64 kept = beta.value(memory);
   const Entries added = factor != 0 ? terms() : Entries();
-  if (kept != 0) (part == Part::Whole ? result : result.in_part()).read(memory);
-  const View view = result.write(memory);
-  for (s64 column = 0; column < result.columns; ++column) {
-    for (s64 row = 0; row < result.rows; ++row) {
-      if (!is_in(part, row, column)) continue;
-      view.set(
-          row, column,
-          (added ? factor * added(row, column) : 0) + (kept != 0 ? kept * view(row, column) : 0));
+  // The other triangle is not touched, so another stream may use it.
+  const s64 pieces = part == Part::Whole ? 1 : result.columns;
+  for (s64 piece = 0; piece < pieces; ++piece) {
+    const s64 top = part == Part::Lower ? piece : 0;
+    Operand changed = result.moved(top * result.row_step + piece * result.column_step);
+    changed.rows = part == Part::Upper ? piece + 1 : result.rows - top;
+    changed.columns = result.columns / pieces;
+    const View view = kept != 0 ? changed.update(memory) : changed.write(memory);
+    for (s64 j = 0; j < changed.columns; ++j) {
+      for (s64 i = 0; i < changed.rows; ++i)
+        view.set(
+            i, j,
+            (added ? factor * added(top + i, piece + j) : 0) + (kept != 0 ? kept * view(i, j) : 0));
     }
   }
 }

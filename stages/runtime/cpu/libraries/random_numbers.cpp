@@ -69,7 +69,10 @@ Body create_generator(curandGenerator_t* handle, curandRngType_t type, bool on_h
   };
 }
 
-// In (0, 1]. A double takes two words.
+template <class T>
+constexpr std::size_t kWordsOf = std::is_same_v<T, f64> ? 2 : 1;
+
+// In (0, 1].
 template <class T>
 T unit_number(const u32* words) {
   if constexpr (sizeof(T) == 4) {
@@ -92,8 +95,7 @@ Body generate(curandGenerator_t handle, T* results, size_t count, bool in_pairs,
       RandomStreams& streams = generator.current_streams();
       std::array<u32, 4> words{};
       for (size_t i = 0; i < count; ++i) {
-        const int which =
-            streams.take({words.data(), sizeof(T) / 4 * (in_pairs ? 2 : 1)}, in_pairs);
+        const int which = streams.take({words.data(), kWordsOf<T> * (in_pairs ? 2 : 1)}, in_pairs);
         to[i] = make(words.data(), which);
       }
     };
@@ -121,7 +123,7 @@ Body generate_normal(curandGenerator_t handle, T* results, size_t count, T mean,
                      bool exponentiated) {
   return generate(handle, results, count, true, [=](const u32* words, int which) {
     const T radius = std::sqrt(-2 * std::log(unit_number<T>(words)));
-    const T angle = 2 * std::numbers::pi_v<T> * unit_number<T>(words + sizeof(T) / 4);
+    const T angle = 2 * std::numbers::pi_v<T> * unit_number<T>(words + kWordsOf<T>);
     const T value = mean + deviation * radius * (which == 0 ? std::sin(angle) : std::cos(angle));
     return exponentiated ? std::exp(value) : value;
   });

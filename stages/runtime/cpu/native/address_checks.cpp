@@ -107,7 +107,7 @@ class AddressCheck {
   // The lowest address of any lane, which is `nearest` from that of the base.
   Ssa first_address(s64 nearest) {
     const Shape& shape = address_.shape;
-    const Ssa first = t_.binary("add", address_.main, op_.immediate + nearest);
+    Ssa first = t_.binary("add", address_.main, op_.immediate + nearest);
     if (!shape.is_extended()) return first;
     if (!shape.offsets_are_low_bits()) {
       // No lane's index may have wrapped round.

@@ -10,11 +10,14 @@ namespace {
 // A group should lie within one row of the block, where addresses are consecutive. In a long kernel
 // the registers of a whole warp do not fit into the processor's, and compiling takes longer.
 int lanes_for(const Program& program, Extent block, bool is_long) {
-  const std::vector<Op>& ops = program.kernel().ops;
   const auto needs_whole_warp = [](const Op& op) {
     return op.role == Role::Collective || op.access.ordered || op.name == "activemask";
   };
-  if (program.has_lane_constants || std::ranges::any_of(ops, needs_whole_warp)) return kWarpSize;
+  const auto has_such_op = [&](const Routine& routine) {
+    return std::ranges::any_of(routine.ops, needs_whole_warp);
+  };
+  if (program.has_lane_constants || std::ranges::any_of(program.routines, has_such_op))
+    return kWarpSize;
   const int widest = is_long ? 16 : kWarpSize;
   return block[0] % 8 != 0 ? widest : std::min(widest, 1 << std::countr_zero(block[0]));
 }

@@ -12,10 +12,29 @@ bool has_read_result(const Op& op, const Liveness& liveness) {
                              [&](int number) { return liveness.is_read(number); });
 }
 
-// Its result can change while the thread repeats it.
-bool may_poll(const Op& op) {
+bool signals(const Op& op) {
   return (op.access.ordered || op.access.kind == Access::Kind::Atomic || op.name == "timer") &&
          op.results > 0;
+}
+
+// Whether the op is in a loop, and may be there to see another thread change a value. A plain load
+// can do that beside a fence, or if the loop stores nothing and yet the compiler left the load in
+// it.
+bool may_poll(const Op& op, const Routine& routine) {
+  const bool loads = op.access.kind == Access::Kind::Load && op.access.space != Space::Local;
+  if (!loads && !signals(op)) return false;
+  const std::span<const Op> loop = loop_around(routine.ops, &op, &op);
+  if (loop.empty() || signals(op)) return !loop.empty();
+  const auto lets_others_run = [](const Op& other) {
+    return other.role == Role::Fence || other.role == Role::Call ||
+           other.name.starts_with("nanosleep");
+  };
+  const auto makes_progress = [&](const Op& other) {
+    return other.access.kind == Access::Kind::Store || other.role == Role::Barrier ||
+           std::ranges::contains(std::span(other.registers).first(other.results),
+                                 op.registers[op.results]);
+  };
+  return std::ranges::any_of(loop, lets_others_run) || std::ranges::none_of(loop, makes_progress);
 }
 
 // Whether a value that a loop polls can reach a branch, also by way of local memory.
@@ -26,11 +45,12 @@ bool polling_decides_a_branch(const Routine& kernel) {
       bool depends = op.guard_register != kNoRegister && polled.has(op.guard_register);
       for (int i = op.results; i < op.slots.size(); ++i)
         depends |= op.registers[i] != kNoRegister && polled.has(op.registers[i]);
-      const bool hides = op.access.kind == Access::Kind::Store && op.access.space != Space::Global;
+      const bool hides = op.access.kind == Access::Kind::Store &&
+                         (op.access.space == Space::Local || op.access.space == Space::Generic);
       if (depends && (ends_basic_block(op.role) || hides) &&
           !loop_around(kernel.ops, &op, &op).empty())
         return true;
-      if (!depends && (!may_poll(op) || loop_around(kernel.ops, &op, &op).empty())) continue;
+      if (!depends && !may_poll(op, kernel)) continue;
       for (int i = 0; i < op.results; ++i) {
         grew |= !polled.has(op.registers[i]);
         polled.add(op.registers[i]);
@@ -44,8 +64,9 @@ bool polling_decides_a_branch(const Routine& kernel) {
 bool runs_alone(const Routine& callee) {
   if (callee.function == nullptr)
     return callee.name != "vprintf" && !callee.name.starts_with("__cudaCDP");
-  return std::ranges::none_of(callee.ops, [](const Op& op) {
-    return op.role == Role::Barrier || op.role == Role::Collective || may_poll(op);
+  return !polling_decides_a_branch(callee) && std::ranges::none_of(callee.ops, [](const Op& op) {
+    return op.role == Role::Barrier || op.role == Role::Collective || op.role == Role::Fence ||
+           signals(op);
   });
 }
 
@@ -73,9 +94,9 @@ bool only_counts(const Op& op, const Liveness& liveness) {
 bool may_defer_counting(const Program& program, const Liveness& liveness) {
   return program.routines.size() == 1 &&
          std::ranges::none_of(program.kernel().ops, [&](const Op& op) {
-           const bool signals =
+           const bool is_seen =
                op.access.ordered && op.access.space != Space::Shared && !only_counts(op, liveness);
-           return signals || op.role == Role::Fence || op.role == Role::AsyncCopy ||
+           return is_seen || op.role == Role::Fence || op.role == Role::AsyncCopy ||
                   op.access.kind == Access::Kind::Texture;
          });
 }

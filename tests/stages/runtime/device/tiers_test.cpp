@@ -45,8 +45,9 @@ TierResult run_in(const cpu::Options& options, const std::string& ptx, Call call
   return result;
 }
 
-TierResult expect_same(const std::string& body, Call call = {.blocks = 3, .threads = 96},
-                       std::optional<bool> compiled = true, cpu::Options options = compiling()) {
+TierResult expect_same(const std::string& body, const Call& call = {.blocks = 3, .threads = 96},
+                       std::optional<bool> compiled = true,
+                       const cpu::Options& options = compiling()) {
   SCOPED_TRACE(body);
   const std::string ptx = kernel_with(body, ".shared .align 16 .b8 s[4096];");
   const TierResult fast = run_in(options, ptx, call, compiled);
@@ -199,11 +200,37 @@ TEST_F(Tiers, GiveEveryNanTheSameBits) {
       "%t, 40; @%p0 bra kept; mov.b32 %r1, %r0; kept: st.global.u32 [%bi], %r1;");
 }
 
+TEST_F(Tiers, ACalledFunctionSeesTheWholeWarp) {
+  const std::string ptx = kernel_with(
+      "{ .param .b32 result; call (result), lanes, (); ld.param.b32 %r0, [result]; } st.global.u32 "
+      "[%bi], %r0;",
+      ".func (.param .b32 mask) lanes() { .reg .b32 %m; activemask.b32 %m; st.param.b32 [mask], "
+      "%m; ret; }");
+  EXPECT_EQ(run_in(compiling(), ptx, {.threads = 8, .rows = 8}, true).output[0], 0xFFFF'FFFF);
+}
+
+TEST_F(Tiers, MoveVectorsAlike) {
+  expect_same(
+      "mad.wide.u32 %d0, %i, 16, %a; mad.wide.u32 %d1, %i, 16, %b; ld.global.v4.u32 {%r0, %r1, "
+      "%r2, %r3}, [%d0]; setp.lt.u32 %p0, %t, 70; @%p0 st.global.v4.u32 [%d1], {%r3, %r0, %r2, "
+      "%r1};");
+}
+
 TEST_F(Tiers, KernelsThatMayWaitStayInTheInterpreter) {
   expect_same(
       "again: atom.global.cas.b32 %r0, [%b], 0, 1; setp.ne.u32 %p0, %r0, 0; @%p0 bra again; "
       "atom.global.exch.b32 %r0, [%b], 0;",
       {.blocks = 2}, false);
+  for (const char* fence : {"", "membar.cta;"}) {
+    expect_same(fmt::format("setp.eq.u32 %p0, %t, 40; @%p0 st.shared.u32 [s], 1; again: {} "
+                            "ld.shared.u32 %r0, [s]; setp.eq.u32 %p0, %r0, 0; @%p0 bra again;",
+                            fence),
+                {.threads = 64}, false);
+  }
+  expect_same(
+      "red.global.add.u32 [%b], 1; again: membar.gl; ld.global.u32 %r0, [%b]; setp.lt.u32 %p0, "
+      "%r0, 256; @%p0 bra again;",
+      {.blocks = 8}, false);
   expect_same("setp.lt.u32 %p0, %t, 5; @%p0 bra skip; bar.sync 0; skip: st.global.u32 [%bi], %t;",
               {.blocks = 2}, false);
 }

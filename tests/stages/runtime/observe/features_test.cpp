@@ -44,6 +44,7 @@ const FeatureBug kFeatureBugs[] = {
     {"on_host", "host_pointer", "cublasSaxpy reads its argument x"},
     {"beta", "uninitialized_read", "cublasSgemm reads its argument C"},
     {"leading", "call_failed", "must be at least 8"},
+    {"triangle", "uninitialized_read", "at offset 16"},
     {"spectrum", "out_of_bounds", "odata, which takes 1032 bytes"},
     {"odd", "call_failed", "the count must be even"},
     {"stride", "misaligned", "leading dimension of 36 bytes"},

@@ -50,6 +50,10 @@ int main(int count, char** arguments) {
   if (bug("on_host")) cublasSaxpy(h, 4, &one, mended ? a : host, 1, c, 1);  // on_host
   if (bug("beta")) cublasSgemm(h, N, N, 4, 4, 4, &one, a, 4, a, 4, mended ? &zero : &one, unset, 4);  // beta
   if (bug("leading")) cublasSgemv(h, N, 8, 4, &one, a, mended ? 8 : 4, a, 1, &one, c, 1);  // leading
+  if (bug("triangle")) {
+    cublasSsyrk(h, CUBLAS_FILL_MODE_LOWER, N, 4, 4, &one, a, 4, &zero, unset, 4);
+    cublasScopy(h, 1, unset + (mended ? 1 : 4), 1, c, 1);  // triangle
+  }
   if (bug("spectrum")) {
     cufftHandle plan;
     cufftPlan1d(&plan, mended ? 254 : 256, CUFFT_R2C, 1);
