@@ -32,6 +32,15 @@ void Conflict::locate(Finding& finding) const {
   finding.other_caller = command.caller;
 }
 
+const char* cure_for_stream_race(const Command& one, const Command& other) {
+  if (one.stream.ends_with("graph") || other.stream.ends_with("graph"))
+    return "Nothing orders the two, so either may come first. Make one node depend on the other; "
+           "in a capture, do that with cudaEventRecord and cudaStreamWaitEvent.";
+  return "Nothing orders the two, so either may come first. Put both in one stream, or let one "
+         "wait for "
+         "the other with cudaEventRecord and cudaStreamWaitEvent.";
+}
+
 u32 CommandLog::oldest_rival_of(const Command& command) const {
   if (command.all_before >= highest_number_) return next_serial_;
   const auto rival = std::ranges::find_if(
@@ -155,14 +164,14 @@ void CommandLog::note_use(const Command& command, const Allocation& allocation, 
   // A kernel that uses flags may be waiting for this very copy.
   const auto other = conflict(command, allocation, offset, bytes, writes);
   if (!other || other->has_flags) return;
-  Finding finding{
-      .kind = "stream_race",
-      .kernel = other->kernel,
-      .message = fmt::format("A {} in {} {} offset {} of {}, which {} {}. {}", command.name,
-                             command.stream, writes ? "writes" : "reads", other->offset,
-                             allocation.description(), other->description(),
-                             other->wrote ? "writes" : "reads", kStreamRaceCure),
-      .caller = command.caller};
+  Finding finding{.kind = "stream_race",
+                  .kernel = other->kernel,
+                  .message = fmt::format("A {} in {} {} offset {} of {}, which {} {}. {}",
+                                         command.name, command.stream, writes ? "writes" : "reads",
+                                         other->offset, allocation.description(),
+                                         other->description(), other->wrote ? "writes" : "reads",
+                                         cure_for_stream_race(command, other->command)),
+                  .caller = command.caller};
   other->locate(finding);
   machine_.sink.report(finding);
 }

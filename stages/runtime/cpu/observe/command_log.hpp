@@ -50,9 +50,7 @@ struct Conflict {
   void locate(Finding& finding) const;
 };
 
-inline constexpr const char* kStreamRaceCure =
-    "Nothing orders the two, so either may come first. Put both in one stream, or let one wait for "
-    "the other with cudaEventRecord and cudaStreamWaitEvent.";
+const char* cure_for_stream_race(const Command& one, const Command& other);
 
 // Which commands have used which memory. Kernels leave their accesses in the cells of a Shadow, and
 // copies leave their ranges there. Any thread may call it.

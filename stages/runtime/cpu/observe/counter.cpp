@@ -38,7 +38,9 @@ void add(Traffic traffic, const Op& op, const Names* names, LineCounts& line, Tr
   line.counters[name.requests] += traffic.requests;
   line.counters[name.cost] += traffic.cost;
   line.counters[name.ideal] += traffic.ideal;
-  if (traffic.excess() > worst.excess()) worst = traffic;
+  // The program cannot choose which lane of wmma takes which element.
+  const bool can_be_improved = names == kSharedNames || !op.name.starts_with("wmma");
+  if (can_be_improved && traffic.excess() > worst.excess()) worst = traffic;
 }
 
 }  // namespace

@@ -237,6 +237,9 @@ void GlobalRaces::report(const Attempt& attempt, Visit before, bool unnamed) {
   if (distance != Visit::kInGrid && launch_->blocks > 1 && finding.message.contains("__sync"))
     finding.message +=
         " If threads of different blocks meet here too, no barrier helps: write to a second array.";
+  if (distance == Visit::kInGrid && !launch_->arrivals.empty())
+    finding.message +=
+        " This launch is cooperative, so grid.sync() between the two also orders them.";
   if (mine.line != theirs.line) finding.locations.push_back(their_line);
   finding.allocator = attempt.allocation.allocator;
   sites_.sink.report(finding);
@@ -265,7 +268,7 @@ Finding stream_race(const Site& site, const Warp& warp, int lane, const Allocati
                  fmt::format("{} at offset {} of {}, in {}. It is also {} by {}. {}",
                              verb(site.op->access.kind), other.offset, allocation.description(),
                              command.stream, other.wrote ? "written" : "read", other.description(),
-                             kStreamRaceCure));
+                             cure_for_stream_race(command, other.command)));
   finding.caller = command.caller;
   other.locate(finding);
   return finding;

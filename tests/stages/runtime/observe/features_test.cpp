@@ -23,6 +23,7 @@ class Features : public testing::Test {
     const auto product = run("--trace", {"stride", "mended"});
     EXPECT_EQ(product.run->launches.value().at(0).counters.value().at("flops_tensor"),
               2 * 16 * 16 * 16);
+    EXPECT_THAT(product.run->trace.value().remarks, testing::IsEmpty());
     EXPECT_EQ(run("--trace", {"branches", "mended"}).run->launches.value().at(0).count, 2);
     EXPECT_THAT(run("--trace", {"beta", "mended"}).run->trace.value().events,
                 testing::Contains(testing::AllOf(testing::Field(&Event::name, "cublasSgemm"),
@@ -50,8 +51,8 @@ const FeatureBug kFeatureBugs[] = {
     {"stride", "misaligned", "leading dimension of 36 bytes"},
     {"small_tile", "out_of_bounds", "at offset 1024 of the 1024-byte"},
     {"half_warp", "barrier_divergence", "only 16 lanes"},
-    {"second_barrier", "global_race", "Nothing orders the two"},
-    {"branches", "stream_race", "branch 2 of a graph"}};
+    {"second_barrier", "global_race", "grid.sync() between the two"},
+    {"branches", "stream_race", "Make one node depend on the other"}};
 
 TEST_F(Features, EachBugIsNamedAtItsLinesAndIsQuietOnceItIsMended) {
   for (const auto& bug : kFeatureBugs) {
