@@ -170,7 +170,8 @@ bool wants_cpu_link(const plan::Job& job, const GpuChoice& gpu) {
 
 void run_built_program(const plan::Job& job, const plan::Plan& plan, const GpuChoice& gpu,
                        const Console& console, build::OutputFolder& folder, Manifest& manifest) {
-  const bool on_device = may_need_a_device(job) && artifacts::uses_cuda(manifest);
+  const bool on_device = may_need_a_device(job) && (artifacts::uses_cuda(manifest) ||
+                                                    names_gpu_library(job.line.values({"-l"})));
   if (on_device && !gpu && !sent_to_gpu(job.request)) {
     run_without_gpu(job, plan, gpu.error(), console, folder, manifest);
     return;

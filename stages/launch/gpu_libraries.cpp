@@ -93,4 +93,12 @@ void provide_gpu_libraries(const fs::path& program, Command& command) {
   }
 }
 
+bool names_gpu_library(const std::vector<std::string>& names) {
+  return std::ranges::any_of(kLibraries, [&](const Library& library) {
+    return std::ranges::any_of(names, [&](const std::string& list) {
+      return std::ranges::contains(split(list, ','), between(library.file, "lib", ".so"));
+    });
+  });
+}
+
 }  // namespace stages::launch

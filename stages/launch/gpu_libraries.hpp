@@ -10,4 +10,8 @@ namespace stages::launch {
 // with conda, and tells the command where it is. Throws Error if it can do neither.
 void provide_gpu_libraries(const fs::path& program, Command& command);
 
+// Whether one of these arguments of -l is such a library. The program then cannot start without it,
+// even if it never calls it.
+bool names_gpu_library(const std::vector<std::string>& names);
+
 }  // namespace stages::launch

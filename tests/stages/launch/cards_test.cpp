@@ -34,6 +34,12 @@ int main() {
   EXPECT_THAT(workspace.cudastages({"card.cu", "--gpu-model", "h10"}).err, HasSubstr("h100"));
 }
 
+TEST(GpuLibraries, AProgramThatOnlyLinksOneStillRuns) {
+  const Workspace workspace;
+  workspace.write("idle.cu", "int main() { return 42; }\n");
+  EXPECT_EQ(build(workspace, {"idle.cu", "-lcufft", "--device", "cpu"}).status, 42);
+}
+
 // The stand-in for conda installs the link stub, which is enough for a program to start.
 TEST(GpuLibraries, AreFetchedOnceWhenAGpuFirstNeedsThem) {
   const Workspace workspace;
