@@ -64,7 +64,14 @@ void place(Context& state, Texture& texture) {
     const u64 texels = resource.linear.sizeInBytes / texel_bytes(texture.format);
     require(std::cmp_less_equal(texels, device.maxTexture1DLinear));
     texture.address = address_of(resource.linear.devPtr);
-    texture.size[0] = static_cast<int>(texels);
+    // A GPU accepts a size beyond the allocation, and NVIDIA's samples give one. Texels there read
+    // as 0.
+    const Allocation* const holder = state.machine.memory.find(texture.address);
+    const u64 room = holder != nullptr && holder->holds(texture.address, 0)
+                         ? holder->address + holder->bytes - texture.address
+                         : 0;
+    texture.size[0] =
+        static_cast<int>(room == 0 ? texels : std::min(texels, room / texel_bytes(texture.format)));
   } else {
     require(texture.resource.resType == cudaResourceTypePitch2D);
     const auto& [pointer, format, width, height, pitch] = resource.pitch2D;

@@ -1,3 +1,4 @@
+#include <cufftXt.h>
 #include "stages/runtime/cpu/libraries/fft_plan.hpp"
 #include "stages/runtime/cpu/libraries/library_call.hpp"
 
@@ -65,6 +66,17 @@ FftPlan plan_of_many(int rank, const Size* sizes, GivenLayout<Size> input, Given
     return {{given.embedding, given.embedding + rank}, given.stride, given.distance};
   };
   return checked_plan({type, {sizes, sizes + rank}, batch, layout(input), layout(output)});
+}
+
+cufftType type_between(cudaDataType from, cudaDataType to) {
+  constexpr std::tuple<cudaDataType, cudaDataType, cufftType> kTypes[] = {
+      {CUDA_C_32F, CUDA_C_32F, CUFFT_C2C}, {CUDA_R_32F, CUDA_C_32F, CUFFT_R2C},
+      {CUDA_C_32F, CUDA_R_32F, CUFFT_C2R}, {CUDA_C_64F, CUDA_C_64F, CUFFT_Z2Z},
+      {CUDA_R_64F, CUDA_C_64F, CUFFT_D2Z}, {CUDA_C_64F, CUDA_R_64F, CUFFT_Z2D}};
+  for (const auto& [input, output, type] : kTypes) {
+    if (input == from && output == to) return type;
+  }
+  refuse("transforms in types other than float and double (cufftXtMakePlanMany)");
 }
 
 void create_plan(cufftHandle* handle, FftPlan plan) {
@@ -140,6 +152,19 @@ cufftResult cufftMakePlanMany64(cufftHandle handle, int rank, long long* sizes, 
     make_plan(handle,
               plan_of_many(rank, sizes, {in, in_stride, in_distance}, {to, to_stride, to_distance},
                            type, batch),
+              bytes);
+  });
+}
+
+cufftResult cufftXtMakePlanMany(cufftHandle handle, int rank, long long* sizes, long long* in,
+                                long long in_stride, long long in_distance, cudaDataType in_type,
+                                long long* to, long long to_stride, long long to_distance,
+                                cudaDataType to_type, long long batch, size_t* bytes,
+                                cudaDataType /*computed_in*/) {
+  return fft_api([&](Context&) {
+    make_plan(handle,
+              plan_of_many(rank, sizes, {in, in_stride, in_distance}, {to, to_stride, to_distance},
+                           type_between(in_type, to_type), batch),
               bytes);
   });
 }

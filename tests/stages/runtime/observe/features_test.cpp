@@ -47,6 +47,7 @@ const FeatureBug kFeatureBugs[] = {
     {"leading", "call_failed", "must be at least 8"},
     {"triangle", "uninitialized_read", "at offset 16"},
     {"spectrum", "out_of_bounds", "odata, which takes 1032 bytes"},
+    {"texture", "call_failed", "cudaCreateTextureObject"},
     {"odd", "call_failed", "the count must be even"},
     {"stride", "misaligned", "leading dimension of 36 bytes"},
     {"small_tile", "out_of_bounds", "at offset 1024 of the 1024-byte"},

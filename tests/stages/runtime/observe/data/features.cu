@@ -3,7 +3,7 @@
 
 #include <cooperative_groups.h>
 #include <cublas_v2.h>
-#include <cufft.h>
+#include <cufftXt.h>
 #include <curand.h>
 #include <mma.h>
 
@@ -56,8 +56,18 @@ int main(int count, char** arguments) {
   }
   if (bug("spectrum")) {
     cufftHandle plan;
-    cufftPlan1d(&plan, mended ? 254 : 256, CUFFT_R2C, 1);
+    long long length = mended ? 254 : 256;
+    size_t work;
+    cufftCreate(&plan);
+    cufftXtMakePlanMany(plan, 1, &length, nullptr, 1, 1, CUDA_R_32F, nullptr, 1, 1, CUDA_C_32F, 1, &work, CUDA_C_32F);
     cufftExecR2C(plan, a, reinterpret_cast<cufftComplex*>(c));  // spectrum
+  }
+  if (bug("texture")) {
+    cudaResourceDesc resource{cudaResourceTypeLinear};
+    resource.res.linear = {mended ? a : host, cudaCreateChannelDesc<float>(), 2 * sizeof host};
+    const cudaTextureDesc sampling{};
+    cudaTextureObject_t texture;
+    cudaCreateTextureObject(&texture, &resource, &sampling, nullptr);  // texture
   }
   if (bug("odd")) {
     curandGenerator_t generator;
