@@ -123,7 +123,7 @@ TEST(Launch, RefusesAnInstructionOnlyWhenItIsReached) {
   TestDevice test;
   const auto& program = test.load(kernel_with(R"(
     setp.ne.u32 %p0, %n, 0;
-    @%p0 movmatrix.sync.aligned.m8n8.trans.b16 %r0, %r1;)"));
+    @%p0 barrier.cluster.arrive;)"));
   EXPECT_EQ(test.run(program, {.n = 0}), cudaSuccess);
   EXPECT_THROW(test.run(program, {.n = 1}), cpu::Unsupported);
 }
