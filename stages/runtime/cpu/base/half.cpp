@@ -12,9 +12,6 @@ namespace {
 constexpr u16 kNotANumber = 0x7FFF;
 
 constexpr int least_exponent(int fraction_bits) { return 2 - (1 << (14 - fraction_bits)); }
-f64 power_of_two(int exponent) {
-  return std::bit_cast<f64>(static_cast<u64>(1023 + exponent) << 52);
-}
 
 }  // namespace
 

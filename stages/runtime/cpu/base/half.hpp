@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "stages/runtime/cpu/base/numbers.hpp"
 
 namespace stages::cpu {
@@ -21,6 +23,11 @@ struct Pair {
 
 inline constexpr u16 kHalfSignBit = 0x8000;
 constexpr u16 infinity_of(int fraction_bits) { return 0x7FFF >> fraction_bits << fraction_bits; }
+
+// For exponents from -1022 to 1023.
+constexpr f64 power_of_two(int exponent) {
+  return std::bit_cast<f64>(static_cast<u64>(1023 + exponent) << 52);
+}
 
 f64 widen_half(u16 bits, int fraction_bits);
 // Rounds in the thread's current mode. Every NaN becomes 0x7FFF.

@@ -55,8 +55,6 @@ struct Registers {
   void* const* c;
 };
 
-f64 two_to_the(int exponent) { return std::bit_cast<f64>(static_cast<u64>(1023 + exponent) << 52); }
-
 f64 value_of(u64 bits, const Element& element) {
   if (element.bits == 64) return std::bit_cast<f64>(bits);
   if (element.exponent_bits == 8) {
@@ -136,7 +134,8 @@ struct FusedSum {
     }
     std::array<f64, kColumnsAtOnce> scale;
     std::array<f64, kColumnsAtOnce> units{};
-    for (int j = 0; j < kColumnsAtOnce; ++j) scale[j] = two_to_the(kKeptFractionBits - largest[j]);
+    for (int j = 0; j < kColumnsAtOnce; ++j)
+      scale[j] = power_of_two(kKeptFractionBits - largest[j]);
     for (int i = first; i < end; ++i) {
       for (int j = 0; j < kColumnsAtOnce; ++j)
         units[j] +=
@@ -145,7 +144,7 @@ struct FusedSum {
     for (int j = 0; j < kColumnsAtOnce; ++j) {
       if (!std::isfinite(sums[j])) continue;
       units[j] += static_cast<s32>(sums[j] * scale[j]);
-      sums[j] = rounded_sum(units[j] * two_to_the(largest[j] - kKeptFractionBits), element);
+      sums[j] = rounded_sum(units[j] * power_of_two(largest[j] - kKeptFractionBits), element);
     }
   }
 };
